@@ -1,0 +1,76 @@
+"""Bytes to lines of text: the one place that knows of compression and encodings."""
+
+import codecs
+import gzip
+import io
+import lzma
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import Any
+
+from travis import limits
+from travis.errors import InputError
+from travis.files import STANDARD_STREAM, PathLike
+
+_UNDECODABLE = re.compile("[\udc80-\udcff\0]")
+_NOT_A_CORPUS = {
+    "<!doctype html": "this is an HTML page, not a corpus; download the raw file again",
+    "<html": "this is an HTML page, not a corpus; download the raw file again",
+    "version https://git-lfs": "this is a Git LFS pointer, not a corpus; run 'git lfs pull'",
+}
+
+
+def display_name(path: PathLike) -> str:
+    return "<stdin>" if path == STANDARD_STREAM else str(path)
+
+
+def read_lines(path: PathLike) -> Iterator[str]:
+    """The lines of a file, or of standard input for `-`, each with its own line end."""
+    name = display_name(path)
+    number = 0
+    try:
+        with ExitStack() as stack:
+            raw: Any = sys.stdin.buffer
+            if path != STANDARD_STREAM:
+                raw = stack.enter_context(open(path, "rb"))
+            text = _decoded(raw)
+            stack.callback(text.detach)  # or the wrapper would close standard input
+            while line := text.readline(limits.LINE_CHARACTERS + 1):
+                number += 1
+                _check_line(line, name, number)
+                yield line
+    except UnicodeError as error:
+        raise InputError("damaged UTF-16 text; save the file as UTF-8", name, number + 1) from error
+    except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile) as error:
+        cause = f"damaged compressed file ({error}); fetch it again"
+        raise InputError(cause, name, number + 1) from error
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror}); check the path", name) from error
+
+
+def _decoded(raw: Any) -> io.TextIOWrapper:
+    start = raw.peek(6)
+    if start.startswith(b"\x1f\x8b"):
+        raw = gzip.GzipFile(fileobj=raw)
+    elif start.startswith(b"\xfd7zXZ"):
+        raw = lzma.LZMAFile(raw)  # noqa: SIM115 (owns no file of its own)
+    if raw.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return io.TextIOWrapper(raw, "utf-16", newline="")
+    # Bad bytes are let through as surrogates, so that the error can name their line.
+    return io.TextIOWrapper(raw, "utf-8-sig", "surrogateescape", newline="")
+
+
+def _check_line(line: str, name: str, number: int) -> None:
+    if len(line) > limits.LINE_CHARACTERS:
+        cause = f"line longer than the limit of {limits.LINE_CHARACTERS:,} characters; split it"
+        raise InputError(cause, name, number)
+    if bad := _UNDECODABLE.search(line):
+        cause = f"byte 0x{ord(bad[0]) & 0xFF:02X} is not UTF-8 text; save the file as UTF-8"
+        raise InputError(cause, name, number)
+    if number <= 5:
+        for start, cause in _NOT_A_CORPUS.items():
+            if line.lstrip()[:30].lower().startswith(start):
+                raise InputError(cause, name, number)

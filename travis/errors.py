@@ -1,0 +1,58 @@
+"""The errors that a user's files, settings or machine can cause."""
+
+import os
+import re
+from importlib.util import find_spec
+
+
+class TravisError(Exception):
+    """A failure that the user can act on; the command line prints it without a traceback."""
+
+
+class UsageError(TravisError):
+    """Arguments that do not go together."""
+
+
+class InputError(TravisError):
+    """A fault in a file, with its place."""
+
+    def __init__(self, cause: str, path: object = None, line: int | None = None) -> None:
+        super().__init__(cause, path, line)
+        self.cause = cause
+        self.path = None if path is None else str(path)
+        self.line = line
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.path, self.line) if part is not None)
+        return f"{place}: {self.cause}" if place else self.cause
+
+
+class ModelError(TravisError):
+    """A model that cannot be found or opened."""
+
+
+def require_extra(extra: str, purpose: str, *modules: str) -> None:
+    if any(find_spec(module) is None for module in modules):
+        raise TravisError(
+            f"{purpose} needs the '{extra}' extra: in a clone of travis, "
+            f"run pip install '.[{extra}]' (that is, travis-mwe[{extra}])"
+        )
+
+
+def redact(text: str) -> str:
+    """Blank out access tokens and the credentials in URLs."""
+    for variable in ("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"):
+        if len(token := os.environ.get(variable, "").strip()) >= 6:
+            text = text.replace(token, "***")
+    text = re.sub(r"\bhf_[A-Za-z0-9]{16,}", "***", text)
+    return re.sub(r"(?<=://)[^/\s@]+@", "***@", text)
+
+
+def summarise(error: BaseException) -> str:
+    """A library's error as one short line."""
+    return redact(" ".join(str(error).split()))[:300] or type(error).__name__
+
+
+def excerpt(text: str) -> str:
+    """A user's text, quoted and short enough for a message."""
+    return repr(text if len(text) <= 40 else text[:40] + "...")

@@ -1,0 +1,101 @@
+"""Writing files so that they appear whole or not at all."""
+
+import gzip
+import hashlib
+import json
+import lzma
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, cast
+
+from travis.errors import TravisError
+
+PathLike = str | os.PathLike[str]
+STANDARD_STREAM = "-"
+
+
+@contextmanager
+def staged_file(path: PathLike) -> Iterator[Path]:
+    """A temporary path that takes the place of `path` if the block ends without an error."""
+    target = Path(os.path.realpath(path))
+    staging = target.with_name(f".{target.name[:50]}.{os.getpid()}.part")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        yield staging
+        flush_to_disk(staging)
+        if target.exists():
+            shutil.copymode(target, staging)
+        staging.replace(target)
+    except OSError as error:
+        if error.filename in (None, str(staging)):
+            error.filename = str(path)
+        raise
+    finally:
+        staging.unlink(missing_ok=True)
+
+
+def flush_to_disk(path: Path) -> None:
+    with path.open("rb+") as stream:
+        os.fsync(stream.fileno())
+
+
+@contextmanager
+def open_output(path: PathLike | None) -> Iterator[IO[bytes]]:
+    """Standard output, or a file that is compressed if its name says so."""
+    if path is None or path == STANDARD_STREAM:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif _is_device(path):
+        with open(path, "wb") as stream:
+            yield stream
+    else:
+        suffix = Path(path).suffix.lower()
+        with staged_file(path) as staging, staging.open("wb") as stream:
+            if suffix == ".gz":
+                with gzip.GzipFile("", "wb", fileobj=stream, mtime=0) as zipped:
+                    yield cast(IO[bytes], zipped)
+            elif suffix == ".xz":
+                with lzma.open(stream, "wb") as packed:
+                    yield packed
+            else:
+                yield stream
+
+
+def _is_device(path: PathLike) -> bool:
+    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+
+
+def write_text(path: PathLike | None, pieces: Iterable[str]) -> None:
+    with open_output(path) as stream:
+        for piece in pieces:
+            stream.write(piece.encode("utf-8", "replace"))
+
+
+def write_json(path: PathLike | None, value: Any, indent: int | None = 2) -> None:
+    write_text(path, [json.dumps(value, ensure_ascii=False, indent=indent), "\n"])
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def sha256_of(path: PathLike) -> str:
+    with open(path, "rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def refuse_to_replace(output: PathLike | None, inputs: Iterable[PathLike], overwrite: bool) -> None:
+    """Raise unless writing `output` destroys nothing, or the user asked for it."""
+    if output is None or output == STANDARD_STREAM or _is_device(output):
+        return
+    if os.path.isdir(output):
+        raise TravisError(f"{output}: this is a folder; name a file to write")
+    if overwrite or not os.path.exists(output):
+        return
+    if any(os.path.exists(path) and os.path.samefile(path, output) for path in inputs):
+        raise TravisError(f"{output}: this is the input; choose another output or use --overwrite")
+    raise TravisError(f"{output}: already exists; choose another output or use --overwrite")

@@ -1,0 +1,1 @@
+"""Tag schemes: MWEs to tags and back."""

@@ -1,0 +1,1 @@
+"""The official PARSEME measures, breakdowns and significance."""

@@ -1,0 +1,53 @@
+"""Which MWEs count as seen in training, by the official scorer's rules."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import groupby
+from unicodedata import is_normalized
+
+from travis.errors import InputError
+from travis.sentence import MISSING, MWE, Sentence, normalise
+
+
+def _composed(text: str) -> str:
+    """Decomposed accents composed, and nothing taken apart.
+
+    Full NFC would also split some Devanagari letters, making equal what the official scorer
+    counts as different in the Hindi corpus.
+    """
+    if is_normalized("NFC", text):
+        return text
+    runs = groupby(text, lambda letter: is_normalized("NFC", letter))
+    return "".join(normalise("".join(run)) if stable else "".join(run) for stable, run in runs)
+
+
+def _span(sentence: Sentence, mwe: MWE) -> str:
+    tokens = sentence.tokens[mwe.positions[0] : mwe.positions[-1] + 1]
+    return _composed("\t".join(token.form for token in tokens))
+
+
+class Reference:
+    def __init__(self, sentences: Iterable[Sentence]) -> None:
+        self._counts: Counter[tuple[str, ...]] = Counter()
+        self._spans: set[str] = set()
+        annotated = False
+        for sentence in sentences:
+            annotated = annotated or sentence.annotated
+            for mwe in {mwe.positions: mwe for mwe in sentence.mwes}.values():
+                tokens = (sentence.tokens[position] for position in mwe.positions)
+                lemmas = (t.form if t.lemma == MISSING else t.lemma for t in tokens)
+                self._counts[tuple(sorted(map(_composed, lemmas)))] += 1
+                self._spans.add(_span(sentence, mwe))
+        if not annotated:
+            raise InputError("the reference for seen MWEs is empty or blind; give annotated data")
+
+    def frequency(self, sentence: Sentence, mwe: MWE) -> int:
+        # Unlike in the reference, a missing lemma does not fall back to the form here.
+        lemmas = (_composed(sentence.tokens[position].lemma) for position in mwe.positions)
+        return self._counts[tuple(sorted(lemmas))]
+
+    def is_seen(self, sentence: Sentence, mwe: MWE) -> bool:
+        return self.frequency(sentence, mwe) > 0
+
+    def has_same_forms(self, sentence: Sentence, mwe: MWE) -> bool:
+        return _span(sentence, mwe) in self._spans

@@ -1,0 +1,109 @@
+"""Scoring predicted sentences against gold ones, overall and by breakdown."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from travis.scoring.alignment import line_up
+from travis.scoring.measures import Measure, WordSet
+from travis.scoring.reference import Reference
+from travis.sentence import MWE, Sentence
+
+# The official scorer's label for each breakdown, and ours for the paper's.
+LABELS = {
+    "continuous": "Continuous",
+    "discontinuous": "Discontinuous",
+    "multi_token": "Multi-token",
+    "single_token": "Single-token",
+    "seen": "Seen-in-train",
+    "unseen": "Unseen-in-train",
+    "variant": "Variant-of-train",
+    "identical": "Identical-to-train",
+    "frequent": "Seen-more-than-5-times",
+    "rare": "Seen-5-times-or-fewer",
+    "length_1": "Length-1",
+    "length_2": "Length-2",
+    "length_3": "Length-3",
+    "length_4_or_more": "Length-4-or-more",
+}
+LENGTHS = ("length_1", "length_2", "length_3", "length_4_or_more")
+_NEED_REFERENCE = ("seen", "unseen", "variant", "identical", "frequent", "rare")
+
+
+@dataclass
+class Scores:
+    """`mwe` and `token` are the global measures; `breakdowns` are MWE-based, keyed as in JSON."""
+
+    mwe: Measure = field(default_factory=Measure)
+    token: Measure = field(default_factory=Measure)
+    categories: dict[str, Measure] = field(default_factory=dict)
+    category_tokens: dict[str, Measure] = field(default_factory=dict)
+    breakdowns: dict[str, Measure] = field(default_factory=dict)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "mwe": self.mwe.to_dict(),
+            "token": self.token.to_dict(),
+            "categories": {
+                name: {"mwe": measure.to_dict(), "token": self.category_tokens[name].to_dict()}
+                for name, measure in sorted(self.categories.items())
+            },
+            "breakdowns": {name: measure.to_dict() for name, measure in self.breakdowns.items()},
+        }
+
+    def __str__(self) -> str:
+        from travis.scoring.text import official_text
+
+        return official_text(self)
+
+
+def score(
+    gold: Iterable[Sentence], pred: Iterable[Sentence], seen: Iterable[Sentence] | None = None
+) -> Scores:
+    """The official measures. `seen` is the training data that tells seen MWEs from unseen ones."""
+    return score_pairs(line_up(gold, pred), None if seen is None else Reference(seen))
+
+
+def score_pairs(pairs: Iterable[tuple[Sentence, Sentence]], reference: Reference | None) -> Scores:
+    names = [name for name in LABELS if reference or name not in _NEED_REFERENCE]
+    scores = Scores(breakdowns={name: Measure() for name in names})
+    for truth, guess in pairs:
+        if not truth.mwes and not guess.mwes:
+            continue
+        gold, predicted = word_sets(truth), word_sets(guess)
+        scores.mwe.add_exact(gold, predicted)
+        scores.token.add_words(gold, predicted)
+        by_category: dict[str, list[set[WordSet]]] = defaultdict(lambda: [set(), set()])
+        by_property: dict[str, list[set[WordSet]]] = defaultdict(lambda: [set(), set()])
+        for side, sentence in enumerate((truth, guess)):
+            for mwe in sentence.mwes:
+                by_category[mwe.category][side].add(mwe.positions)
+                for name in properties(sentence, mwe, reference):
+                    by_property[name][side].add(mwe.positions)
+        for name, sides in by_category.items():
+            scores.categories.setdefault(name, Measure()).add_exact(*sides)
+            scores.category_tokens.setdefault(name, Measure()).add_words(*sides)
+        for name, sides in by_property.items():
+            scores.breakdowns[name].add_exact(*sides)
+    return scores
+
+
+def word_sets(sentence: Sentence) -> set[WordSet]:
+    return {mwe.positions for mwe in sentence.mwes}
+
+
+def properties(sentence: Sentence, mwe: MWE, reference: Reference | None) -> list[str]:
+    """The breakdowns that an MWE falls in."""
+    length = len(mwe.positions)
+    names = [
+        "discontinuous" if mwe.gap else "continuous",
+        "single_token" if length == 1 else "multi_token",
+        LENGTHS[min(length, len(LENGTHS)) - 1],
+    ]
+    if reference is None:
+        return names
+    if not (frequency := reference.frequency(sentence, mwe)):
+        return [*names, "unseen"]
+    likeness = "identical" if reference.has_same_forms(sentence, mwe) else "variant"
+    return [*names, "seen", likeness, "frequent" if frequency > 5 else "rare"]

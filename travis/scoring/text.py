@@ -1,0 +1,84 @@
+"""Scores in the official scorer's words."""
+
+from collections.abc import Collection, Mapping
+
+from travis.scoring.measures import Measure, average, ratio
+from travis.scoring.scorer import LABELS, LENGTHS, Scores
+
+_OFFICIAL_SECTIONS = {
+    "MWE continuity": ("continuous", "discontinuous"),
+    "Number of tokens": ("multi_token", "single_token"),
+    "Whether seen in train": ("seen", "unseen"),
+    "Whether identical to train": ("variant", "identical"),
+}
+_EXTRA_SECTIONS = {
+    "frequency": ("Frequency in train", ("frequent", "rare", "unseen")),
+    "length": ("Length in words", LENGTHS),
+}
+
+
+def _measure_line(label: str, m: Measure) -> str:
+    return (
+        f"* {label}: P={m.correct}/{m.predicted}={m.precision:.4f} "
+        f"R={m.correct}/{m.gold}={m.recall:.4f} F={m.f1:.4f}"
+    )
+
+
+def _part_lines(label: str, part: Measure, whole: Measure) -> list[str]:
+    gold = f"{part.gold}/{whole.gold}={ratio(part.gold, whole.gold):.0%}"
+    pred = f"{part.predicted}/{whole.predicted}={ratio(part.predicted, whole.predicted):.0%}"
+    return [
+        f"* {label}: MWE-proportion: gold={gold} pred={pred}",
+        _measure_line(f"{label}: MWE-based", part),
+    ]
+
+
+def official_text(scores: Scores, extra: Collection[str] = ()) -> str:
+    """`extra` adds the paper's breakdowns: "frequency", "length"."""
+    lines = ["## Global evaluation"]
+    lines += [_measure_line("MWE-based", scores.mwe), _measure_line("Tok-based", scores.token), ""]
+    lines.append("## Per-category evaluation (partition of Global)")
+    for name, measure in sorted(scores.categories.items()):
+        lines += _part_lines(name, measure, scores.mwe)
+        lines.append(_measure_line(f"{name}: Tok-based", scores.category_tokens[name]))
+    lines.append("")
+    wanted = [section for name, section in _EXTRA_SECTIONS.items() if name in extra]
+    for title, names in [*_OFFICIAL_SECTIONS.items(), *wanted]:
+        if names[0] not in scores.breakdowns:
+            continue
+        label, whole = "Global", scores.mwe
+        if "variant" in names:
+            label, whole = LABELS["seen"], scores.breakdowns["seen"]
+        lines.append(f"## {title} (partition of {label})")
+        for name in names:
+            lines += _part_lines(LABELS[name], scores.breakdowns[name], whole)
+        lines.append("")
+    return "\n".join(lines) + "\n"
+
+
+def macro_averages(languages: Mapping[str, Scores]) -> dict[str, dict[str, float]]:
+    """Each measure over the languages whose gold data has such MWEs, with their number."""
+    measures: dict[str, list[Measure]] = {
+        "mwe": [scores.mwe for scores in languages.values()],
+        "token": [scores.token for scores in languages.values()],
+    }
+    for name in LABELS:
+        parts = (scores.breakdowns.get(name) for scores in languages.values())
+        measures[name] = [part for part in parts if part and part.gold]
+    return {name: {**average(m), "languages": len(m)} for name, m in measures.items() if m}
+
+
+def languages_text(languages: Mapping[str, Scores], extra: Collection[str] = ()) -> str:
+    text = "".join(f"# {name}\n{official_text(s, extra)}" for name, s in languages.items())
+    shown = {"mwe": "MWE-based", "token": "Tok-based"}
+    for names in [*_OFFICIAL_SECTIONS.values(), *(_EXTRA_SECTIONS[name][1] for name in extra)]:
+        shown |= {name: f"{LABELS[name]}: MWE-based" for name in names}
+    text += f"# Average over {', '.join(languages)}\n"
+    for name, mean in macro_averages(languages).items():
+        if name in shown:
+            text += (
+                f"* {shown[name]}: P={mean['precision']:.4f} R={mean['recall']:.4f} "
+                f"F_G={mean['f_g']:.4f} F_AVG={mean['f_avg']:.4f} "
+                f"({mean['languages']}/{len(languages)} languages)\n"
+            )
+    return text

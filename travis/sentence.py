@@ -14,6 +14,14 @@ def normalise(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
+def fold(text: str) -> str:
+    return normalise(text).lower()
+
+
+def is_category(text: str) -> bool:
+    return ";" not in text and text.split() == [text]
+
+
 class Token(NamedTuple):
     """One word. `head` is its governor's position, -1 for the root; offsets come with raw text."""
 
@@ -38,7 +46,7 @@ class MWE:
         positions = tuple(sorted({int(position) for position in self.positions}))
         if not positions or positions[0] < 0:
             raise ValueError("an MWE needs at least one position, and none below 0")
-        if ";" in self.category or self.category.split() != [self.category]:
+        if not is_category(self.category):
             raise ValueError(f"a category is one word without ';', not {self.category!r}")
         object.__setattr__(self, "positions", positions)
 

@@ -1,6 +1,7 @@
 """Reading cupt and CoNLL-U files, one sentence at a time."""
 
 import logging
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 Report = Callable[[InputError], None]
 _DATE = re.compile(r"\d+[-/. ]\w+[-/. ]\d+|\d+[-/. ]+[^\W\d]{3}|[^\W\d]{3,}[-/. ]+\d|0\d|\d+/\d")
 _LONGEST_RANGE = 100
+BLIND = "the file is blind (its MWE column is '_' or missing); give an annotated cupt file"
 
 
 def _stop(error: InputError) -> None:
@@ -157,7 +159,12 @@ def read_annotated(path: PathLike) -> list[Sentence]:
     return annotated
 
 
-BLIND = "the file is blind (its MWE column is '_' or missing); give an annotated cupt file"
+def read_dev(path: PathLike) -> list[Sentence]:
+    """Some copies of the corpora hold an empty dev file where there is no dev split."""
+    if os.path.isfile(path) and next(read_cupt(path), None) is None:
+        log.warning("%s is empty, which counts as no dev split", path)
+        return []
+    return read_annotated(path)
 
 
 def locate(sentence: Sentence) -> tuple[str | None, int | None]:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from travis.corpus.codes import format_cells
 from travis.corpus.columns import (
@@ -17,7 +18,7 @@ from travis.corpus.columns import (
 )
 from travis.errors import TravisError
 from travis.files import PathLike, write_text
-from travis.sentence import MISSING, Block, Sentence
+from travis.sentence import MISSING, Block, Sentence, Token
 
 _BREAKS = re.compile("[\t\n\r\v\f\0\x1c-\x1e\x85\u2028\u2029]")
 
@@ -143,14 +144,33 @@ def _new_block(sentence: Sentence, number: int) -> Block:
     lines = [f"# source_sent_id = . . {number}\n", f"# text = {text}\n"]
     block = Block("", 0, CUPT_COLUMNS, lines)
     tokens = sentence.tokens
-    for index, token in enumerate(tokens):
-        head = MISSING if token.head is None else str(token.head + 1)
-        misc = MISSING if token.start is None else f"TokenRange={token.start}:{token.end}"
-        if token.end is not None and index + 1 < len(tokens) and tokens[index + 1].start == token.end:
-            misc = f"SpaceAfter=No|{misc}"
-        cells = [str(index + 1), token.form, token.lemma, token.upos, MISSING, MISSING, head]
-        cells += [token.deprel, MISSING, misc, MISSING]
-        block.word_rows.append(len(lines))
-        lines.append("\t".join(re.sub("[\t\n\r\0]", " ", c) or MISSING for c in cells) + "\n")
+    # The words of a contraction share their offsets, and get a range line.
+    surfaces = groupby(range(len(tokens)), lambda i: (tokens[i].start, tokens[i].end or -1 - i))
+    for _, group in surfaces:
+        positions = list(group)
+        misc = _misc(tokens, positions[-1])
+        if len(positions) > 1:
+            first, origin = tokens[positions[0]], tokens[0].start or 0
+            surface = text[(first.start or 0) - origin : (first.end or 0) - origin]
+            block.other_rows.append(len(lines))
+            lines.append(_row(f"{positions[0] + 1}-{positions[-1] + 1}", Token(surface), misc))
+            misc = MISSING
+        for position in positions:
+            block.word_rows.append(len(lines))
+            lines.append(_row(str(position + 1), tokens[position], misc))
     lines.append("\n")
     return block
+
+
+def _misc(tokens: Sequence[Token], position: int) -> str:
+    token = tokens[position]
+    if token.start is None:
+        return MISSING
+    joined = position + 1 < len(tokens) and tokens[position + 1].start == token.end
+    return f"{'SpaceAfter=No|' if joined else ''}TokenRange={token.start}:{token.end}"
+
+
+def _row(row_id: str, token: Token, misc: str) -> str:
+    head = MISSING if token.head is None else str(token.head + 1)
+    cells = [row_id, token.form, token.lemma, token.upos, "", "", head, token.deprel, "", misc, ""]
+    return "\t".join(re.sub("[\t\n\r\0]", " ", cell) or MISSING for cell in cells) + "\n"

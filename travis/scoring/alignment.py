@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from travis.corpus.reader import BLIND, locate
 from travis.errors import InputError, excerpt
-from travis.sentence import Sentence, normalise
+from travis.sentence import Sentence, fold
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ def line_up(
 
 def _has_other_words(truth: Sentence, guess: Sentence) -> bool:
     pairs = zip(truth.words, guess.words, strict=True)
-    different = sum(a != b and normalise(a).lower() != normalise(b).lower() for a, b in pairs)
+    different = sum(a != b and fold(a) != fold(b) for a, b in pairs)
     return len(truth) > 3 and different > 0.75 * len(truth)
 
 

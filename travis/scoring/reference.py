@@ -1,11 +1,13 @@
 """Which MWEs count as seen in training, by the official scorer's rules."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from unicodedata import is_normalized
 
+from travis.corpus.reader import read_annotated, read_dev
 from travis.errors import InputError
+from travis.files import PathLike
 from travis.sentence import MISSING, MWE, Sentence, normalise
 
 
@@ -51,3 +53,9 @@ class Reference:
 
     def has_same_forms(self, sentence: Sentence, mwe: MWE) -> bool:
         return _span(sentence, mwe) in self._spans
+
+
+def read_reference(train: Sequence[PathLike], dev: PathLike | None = None) -> Reference | None:
+    sentences = [sentence for path in train for sentence in read_annotated(path)]
+    sentences += read_dev(dev) if dev else []
+    return Reference(sentences) if sentences else None

@@ -1,0 +1,132 @@
+"""Configuration files: the shipped ones in `configs/`, and the user's."""
+
+import difflib
+import json
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from travis.corpus.lines import read_lines
+from travis.errors import InputError, TravisError, UsageError, excerpt, summarise
+from travis.settings import SYSTEMS, Settings
+
+FORMAT_VERSION = 1
+_PACKAGE = Path(__file__).resolve().parent
+# Inside the package in a wheel, beside it in a checkout.
+CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """The keys of a TOML file, or of a JSON or YAML file if its name says so."""
+    text = "".join(read_lines(path))
+    try:
+        values = _parse(text, path.suffix.lower())
+    except ValueError as error:
+        line = re.search(r"line (\d+)", str(error))
+        cause = f"not a valid config file ({summarise(error)}); see configs/ for examples"
+        raise InputError(cause, path, int(line[1]) if line else None) from error
+    if not isinstance(values, dict):
+        raise InputError("a config file holds keys with values; see configs/ for examples", path, 1)
+    if (version := values.pop("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
+        cause = f"config format {version!r} is unknown to this release; upgrade travis"
+        raise InputError(cause, path, _line_of("format_version", path))
+    return values
+
+
+def _parse(text: str, suffix: str) -> Any:
+    if suffix == ".json":
+        return json.loads(text)
+    if suffix not in (".yaml", ".yml"):
+        return tomllib.loads(text)
+    import yaml
+
+    class Loader(yaml.SafeLoader):
+        """Reads 5e-5 as a number, which YAML 1.1 does not."""
+
+    exponent = re.compile(r"[0-9.]+[eE][-+]?[0-9]+$")
+    Loader.add_implicit_resolver("tag:yaml.org,2002:float", exponent, list("0123456789."))
+    try:
+        return yaml.load(text, Loader) or {}
+    except yaml.YAMLError as error:
+        raise ValueError(error) from error
+
+
+def _line_of(key: str, path: Path) -> int | None:
+    pattern = re.compile(rf"(^|[{{,])\s*[\"']?{re.escape(key)}[\"']?\s*[=:]")
+    return next((n for n, line in enumerate(read_lines(path), 1) if pattern.search(line)), None)
+
+
+def load_settings(
+    system: str | None,
+    recipe: str | None = None,
+    config: str | None = None,
+    flags: Mapping[str, Any] | None = None,
+) -> Settings:
+    """A system's recipe, overlaid with a config (a file or a shipped name), then with flags."""
+    path = None if config is None else _find_config(config, system or "bert")
+    own = read_config(path) if path else {}
+    named = own.pop("system", system or "bert")
+    if path and (not isinstance(named, str) or named not in SYSTEMS or system not in (None, named)):
+        cause = f"this file is for the system {named!r}; use it with that --system, one of"
+        raise InputError(f"{cause} {', '.join(SYSTEMS)}", path, _line_of("system", path))
+    kind = SYSTEMS[named]
+    # The baselines' default configurations are their paper's.
+    base = recipe if recipe and named == "bert" else kind.default_config
+    values = {**read_config(CONFIGS / named / f"{base}.toml"), **own}
+    values.pop("system")
+    given = {key: value for key, value in (flags or {}).items() if value is not None}
+    for key in given.keys() - kind.model_fields.keys():
+        raise UsageError(f"--{key.replace('_', '-')} does not apply to --system {named}")
+    try:
+        return kind.model_validate(values | given)
+    except ValidationError as error:
+        key, cause = _explain(error, kind)
+        if key in given or path is None:
+            raise UsageError(cause) from error
+        raise InputError(cause, path, _line_of(key, path)) from error
+
+
+def _find_config(config: str, system: str) -> Path:
+    shipped = {path.stem: path for path in (CONFIGS / system).glob("*.toml")}
+    if Path(config).exists():
+        return Path(config)
+    if config in shipped:
+        return shipped[config]
+    raise InputError(f"no such file; give one, or one of {', '.join(sorted(shipped))}", config)
+
+
+def _explain(error: ValidationError, kind: type[Settings]) -> tuple[str, str]:
+    first = error.errors()[0]
+    key = str(first["loc"][0])
+    if key in kind.model_fields:
+        return key, f"{key} cannot be {first['input']!r}: {first['msg'].lower()}"
+    close = difflib.get_close_matches(key, kind.model_fields, 1)
+    cure = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(kind.model_fields)}"
+    return key, f"unknown key {excerpt(key)} for the system {kind.system}; {cure}"
+
+
+def format_config(settings: Settings, comment: str) -> str:
+    """Settings as a TOML file that `--config` takes."""
+    values = {"format_version": FORMAT_VERSION, "system": settings.system}
+    values |= settings.model_dump(exclude_none=True)
+    return f"# {comment}\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in values.items())
+
+
+def resolve_encoder(name: str, languages: Sequence[str]) -> str:
+    """The Hub id that `multi`, `small` or `mono` stands for; any other name as it is."""
+    encoders = read_config(CONFIGS / "encoders.toml")
+    if name != "mono":
+        return encoders.get(name, name)
+    if len(languages) != 1:
+        raise UsageError("--encoder mono needs exactly one --lang; or use --encoder multi")
+    if languages[0] not in encoders["mono"]:
+        raise TravisError(
+            f"no mono encoder is known for {languages[0]}, only for "
+            f"{', '.join(sorted(encoders['mono']))}. Name one with --encoder HUB_ID, "
+            "or use --encoder multi"
+        )
+    return encoders["mono"][languages[0]]

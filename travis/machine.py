@@ -1,0 +1,45 @@
+"""How this process shares the machine."""
+
+import ctypes
+import os
+import sys
+
+_LAUNCHER_MARKS = ("ACCELERATE_MIXED_PRECISION", "TORCHELASTIC_RUN_ID")
+_claimed: list[int] = []
+
+
+def rank_count() -> int:
+    return int(os.environ.get("WORLD_SIZE") or 1)
+
+
+def is_first_rank() -> bool:
+    return rank_count() == 1 or not int(os.environ.get("RANK") or 0)
+
+
+def thread_count() -> int:
+    """OMP_NUM_THREADS if the user set it, or else this process's share of the cores."""
+    if _claimed:
+        return _claimed[-1]
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    # Launchers set it to 1 when the user has not, which would leave the other cores idle.
+    from_launcher = asked == "1" and any(mark in os.environ for mark in _LAUNCHER_MARKS)
+    if asked.isdecimal() and int(asked) and not from_launcher:
+        return int(asked)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max((cores or 1) // int(os.environ.get("LOCAL_WORLD_SIZE") or 1), 1)
+
+
+def claim_cores(threads: int | None) -> None:
+    """For a command, before it imports torch: fix the number of threads for every library."""
+    _claimed.append(threads or thread_count())
+    os.environ["OMP_NUM_THREADS"] = str(thread_count())
+    # NumPy's matrices are small here, and its idle threads would spin beside the encoder's.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing large tensors back to the kernel only to fault them in again."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        trim_threshold, mmap_threshold = -1, -3
+        mallopt(trim_threshold, 1 << 30)
+        mallopt(mmap_threshold, 32 << 20)

@@ -1,0 +1,66 @@
+"""Scoring files, and folders with one subfolder for each language."""
+
+import logging
+from pathlib import Path
+
+from travis.corpus.lines import display_name
+from travis.corpus.reader import read_cupt
+from travis.errors import InputError
+from travis.files import PathLike
+from travis.scoring.alignment import line_up
+from travis.scoring.reference import Reference, read_reference
+from travis.scoring.scorer import Scores, score_pairs
+
+log = logging.getLogger(__name__)
+
+
+def score_files(gold: PathLike, pred: PathLike, reference: Reference | None) -> Scores:
+    try:
+        return score_pairs(line_up(read_cupt(gold), read_cupt(pred)), reference)
+    except InputError as error:
+        error.path = error.path or f"{display_name(gold)} and {display_name(pred)}"
+        raise
+
+
+def score_folders(gold: Path, pred: Path, train: Path | None, dev: Path | None) -> dict[str, Scores]:
+    """Without `train` and `dev` folders, the reference is what the shared task used."""
+    if train is None and dev is None:
+        train, dev = gold, None if gold.resolve().name == "1.1" else gold
+    languages, predicted = _languages(gold), _languages(pred)
+    if not predicted:
+        raise InputError("no predictions; expected LANG/test.system.cupt in it", pred)
+    if extra := predicted.keys() - languages.keys():
+        raise InputError(f"no gold data for {', '.join(sorted(extra))}; add LANG/test.cupt", gold)
+    if missing := languages.keys() - predicted.keys():
+        log.warning("no predictions for %s: left out of the averages", ", ".join(sorted(missing)))
+    scores = {}
+    for language, folder in sorted(predicted.items()):
+        own = languages[language]
+        own_train, own_dev = _split(train, own.name, "train"), _split(dev, own.name, "dev")
+        if own_train:
+            log.info("%s: seen means in %s%s", language, own_train, f" or {own_dev}" * bool(own_dev))
+        scores[language] = score_files(
+            _test_file(own, "test.cupt"),
+            _test_file(folder, "test.system.cupt", "test.cupt"),
+            read_reference([own_train], own_dev) if own_train else None,
+        )
+    return scores
+
+
+def _languages(root: Path) -> dict[str, Path]:
+    return {path.parent.name.upper(): path.parent for path in root.glob("[!.]*/*.cupt*")}
+
+
+def _split(root: Path | None, language: str, name: str) -> Path | None:
+    path = root / language / f"{name}.cupt" if root else None
+    return path if path and path.is_file() else None
+
+
+def _test_file(folder: Path, *names: str) -> Path:
+    files = {path.name: path for path in folder.glob("[!.]*.cupt*")}
+    for name in names:
+        if name in files:
+            return files[name]
+    if len(files) != 1:
+        raise InputError(f"cannot tell which file to score; name it {names[0]}", folder)
+    return next(iter(files.values()))

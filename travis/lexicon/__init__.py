@@ -1,0 +1,1 @@
+"""Expressions seen in training, and their matches in a sentence."""

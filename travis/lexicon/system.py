@@ -1,0 +1,58 @@
+"""The `lexicon` system."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from travis.corpus.expressions import Expression
+from travis.identifier import Identifier
+from travis.lexicon.glossary import FormsWarning
+from travis.lexicon.lexicon import Lexicon
+from travis.model_folder import Manifest, ModelFolder
+from travis.sentence import MWE, Sentence
+from travis.settings import LexiconSettings
+from travis.tagging.calibration import LEAST_CONFIDENCE
+from travis.tagging.constraints import Constraints, best_analysis
+
+
+class LexiconIdentifier(Identifier):
+    def __init__(self, manifest: Manifest, lexicon: Lexicon) -> None:
+        super().__init__(manifest)
+        self._lexicon = lexicon
+        self._constraints = Constraints.model_validate(manifest.decoding)
+        self._forms_warning = FormsWarning()
+
+    @classmethod
+    def train(cls, sentences: Sequence[Sentence], settings: LexiconSettings) -> "LexiconIdentifier":
+        lexicon = Lexicon.learn(sentences, settings.longest_gap)
+        manifest = Manifest(
+            system=settings.system,
+            settings=settings.model_dump(),
+            threshold=lexicon.threshold,
+            decoding=Constraints.learn(sentences).model_dump(),
+        )
+        return cls(manifest, lexicon)
+
+    @classmethod
+    def load(cls, folder: ModelFolder) -> "LexiconIdentifier":
+        return cls(folder.manifest, Lexicon.load(folder))
+
+    def write_files(self, folder: Path) -> None:
+        self._lexicon.save(folder)
+
+    def find(self, sentences: Sequence[Sentence]) -> list[list[MWE]]:
+        readings = [self._lexicon.glossary.read(sentence) for sentence in sentences]
+        self._forms_warning.check(readings)
+        return [
+            best_analysis(
+                [m for m in candidates if (m.confidence or 0.0) >= LEAST_CONFIDENCE],
+                self._constraints,
+            )
+            for candidates in map(self._lexicon.candidates, readings)
+        ]
+
+    def guess_lemmas(self, sentence: Sentence) -> list[str]:
+        return self._lexicon.glossary.read(sentence).lemmas
+
+    def add_expressions(self, expressions: Sequence[Expression]) -> None:
+        super().add_expressions(expressions)
+        self._lexicon.add(expressions)

@@ -1,0 +1,5 @@
+import sys
+
+from travis.commands import main
+
+sys.exit(main())

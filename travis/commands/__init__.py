@@ -1,0 +1,111 @@
+"""The command line. Each subcommand's module parses, calls and prints."""
+
+import argparse
+import errno
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from travis import __version__
+from travis.errors import TravisError, UsageError, redact
+from travis.interrupts import Terminated, stop_cleanly_on_sigterm
+from travis.machine import is_first_rank
+
+log = logging.getLogger("travis")
+
+COMMANDS = {
+    "train": "train a model on a PARSEME corpus or your own cupt files",
+    "predict": "find the MWEs in cupt, CoNLL-U or text files",
+    "evaluate": "score predictions as the shared task does",
+    "compare": "set systems side by side, with significance tests",
+    "report": "write an HTML page of scores and sentences",
+    "stats": "count sentences, words and MWEs",
+    "convert": "turn MWE codes into tags, or tags into codes",
+    "validate": "check cupt files against the shared task's rules",
+    "download": "fetch PARSEME corpora",
+    "tune": "search the SVM's or the MLP's hyperparameters",
+    "export": "add faster ONNX versions to a model",
+    "push": "upload a model to the Hugging Face Hub",
+}
+
+
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
+        return level + redact(record.getMessage())
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="travis",
+        description="Find multiword expressions in text.",
+        epilog="example:\n  travis train --lang FR --encoder mono",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"travis {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        # No abbreviations: a flag added later would break the scripts that use them.
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        if name == chosen:
+            module = import_module(f"travis.commands.{name}")
+            module.add_arguments(command)
+            command.epilog = f"example:\n  {module.EXAMPLE}"
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def describe_os_error(error: OSError) -> str:
+    place = f"{error.filename}: " if error.filename else ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT) or "No space left" in str(error):
+        return f"{place}no space left on the disk; free some and run the command again"
+    return f"{place}{error.strerror or error}"
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    options = _parser(next(iter(arguments), None)).parse_args(arguments)
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter())
+    log.addHandler(handler)
+    log.setLevel(logging.INFO if is_first_rank() else logging.ERROR)
+    stop_cleanly_on_sigterm()
+    try:
+        status = options.run(options) or 0
+        sys.stdout.flush()
+        return status
+    except TravisError as error:
+        log.error("%s", error)
+        return 2 if isinstance(error, UsageError) else 1
+    except BrokenPipeError:
+        _discard_standard_output()
+        log.error("the output pipe was closed before everything was written")
+    except OSError as error:
+        if error.filename is None and error.errno == errno.ENOSPC:
+            _discard_standard_output()
+        log.error("%s", describe_os_error(error))
+    except MemoryError:
+        log.error("out of memory; use smaller files or a smaller encoder")
+    except KeyboardInterrupt as interrupt:
+        log.error("interrupted")
+        return 143 if isinstance(interrupt, Terminated) else 130
+    finally:
+        log.removeHandler(handler)
+    return 1
+
+
+def _discard_standard_output() -> None:
+    """Or Python would try to flush it again on exit, and print a traceback."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,61 @@
+"""Arguments that several commands share."""
+
+import argparse
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, not {text!r}")
+    return int(text)
+
+
+def seed(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**31:
+        raise argparse.ArgumentTypeError(f"expected a whole number below 2^31, not {text!r}")
+    return int(text)
+
+
+def probability(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"expected a number from 0 to 1, not {text!r}")
+    return float(text)
+
+
+class _Languages(argparse.Action):
+    def __call__(self, parser: object, namespace: object, values: object, _: object = None) -> None:
+        assert isinstance(values, list)
+        codes = [code for value in values for code in value.split(",") if code]
+        setattr(namespace, self.dest, [*getattr(namespace, self.dest), *codes])
+
+
+def add_corpus_arguments(parser: argparse.ArgumentParser, *, required: bool = False) -> None:
+    parser.add_argument(
+        "--lang",
+        nargs="+",
+        action=_Languages,
+        default=[],
+        required=required,
+        metavar="CODE",
+        help="one language or several, such as FR",
+    )
+    parser.add_argument("--edition", help="default: the first of 1.2, 1.1, 2.0 with the language")
+    parser.add_argument(
+        "--data",
+        metavar="DIR",
+        help="holds EDITION/LANG/SPLIT.cupt (default: $TRAVIS_DATA, else the cache)",
+    )
+
+
+def add_reference_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--train",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="training data, which tells seen MWEs from unseen ones",
+    )
+    parser.add_argument("--dev", metavar="FILE", help="counts as seen too, as from edition 1.2 on")
+
+
+def add_threads_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--threads", type=positive, metavar="N", help="default: every core")

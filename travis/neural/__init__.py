@@ -1,0 +1,1 @@
+"""The fine-tuned encoder: subwords, back ends and decoding."""

@@ -1,0 +1,49 @@
+"""Windows to padded batches, and what a back end does with them."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+
+class Batch(NamedTuple):
+    input_ids: np.ndarray
+    attention_mask: np.ndarray
+    # Each word's first subword, as an index into the flattened `input_ids`.
+    firsts: np.ndarray
+
+
+class Backend(Protocol):
+    name: str
+    batch_subwords: int
+
+    def run(self, batches: Sequence[Batch]) -> list[np.ndarray]:
+        """For each batch, one row of logits for each word."""
+
+
+def make_batch(
+    ids: Sequence[Sequence[int]], firsts: Sequence[Sequence[int]], padding: int
+) -> Batch:
+    width = max(map(len, ids))
+    input_ids = np.full((len(ids), width), padding, dtype=np.int64)
+    mask = np.zeros_like(input_ids)
+    for row, own in enumerate(ids):
+        input_ids[row, : len(own)] = own
+        mask[row, : len(own)] = 1
+    flat = [row * width + int(first) for row, own in enumerate(firsts) for first in own]
+    return Batch(input_ids, mask, np.array(flat, dtype=np.int64))
+
+
+def group_by_budget(
+    order: Iterable[int], lengths: Sequence[int], subwords: int, most: int | None = None
+) -> list[list[int]]:
+    """Cut `order` into groups of at most `most` that, padded, stay within `subwords`."""
+    groups: list[list[int]] = []
+    width = 0
+    for index in order:
+        width = max(width, lengths[index])
+        if not groups or len(groups[-1]) == most or (len(groups[-1]) + 1) * width > subwords:
+            groups.append([])
+            width = lengths[index]
+        groups[-1].append(index)
+    return groups

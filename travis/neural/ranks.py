@@ -1,0 +1,58 @@
+"""Sharing the encoder's work among the processes of `accelerate launch` or `torchrun`."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from accelerate import PartialState
+from accelerate.utils import broadcast_object_list, gather_object
+
+from travis.neural.batches import Backend, Batch
+
+
+def wants_cpu() -> bool:
+    """Ranks on a CPU only find each other if Accelerate is told that there is no GPU."""
+    return not torch.cuda.is_available() and not torch.backends.mps.is_available()
+
+
+def join_ranks() -> PartialState:
+    return PartialState(cpu=wants_cpu())
+
+
+class SharedBackend:
+    """Every rank calls `run` with the same batches, computes its share and gets all results.
+
+    The batches are those of a single process, so the results are too.
+    """
+
+    def __init__(self, backend: Backend) -> None:
+        self.name = backend.name
+        self.batch_subwords = backend.batch_subwords
+        self._backend = backend
+        self._state = join_ranks()
+
+    def run(self, batches: Sequence[Batch]) -> list[np.ndarray]:
+        ranks = self._state.num_processes
+        own = self._backend.run(batches[self._state.process_index :: ranks])
+        shares = gather_object([own])
+        return [shares[index % ranks][index // ranks] for index in range(len(batches))]
+
+
+class LeadingBackend(SharedBackend):
+    """For prediction: the first rank alone reads and writes, and the others follow."""
+
+    def run(self, batches: Sequence[Batch]) -> list[np.ndarray]:
+        broadcast_object_list([batches])
+        return super().run(batches)
+
+    def follow(self) -> None:
+        while (batches := broadcast_object_list([None])[0]) is not None:
+            super().run(batches)
+
+    @contextmanager
+    def leading(self) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            broadcast_object_list([None])

@@ -1,0 +1,1 @@
+"""Drawings of sentences and the HTML report."""

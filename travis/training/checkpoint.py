@@ -1,0 +1,70 @@
+"""The state of a run in one file, which is replaced whole."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+
+from travis.errors import TravisError, summarise
+from travis.files import staged_file
+
+Tensors = dict[str, torch.Tensor]
+
+
+@dataclass
+class Progress:
+    steps: int = 0
+    loss_sum: float = 0.0
+    # One entry for each finished epoch.
+    epochs: list[dict[str, Any]] = field(default_factory=list)
+    best_epoch: int = 0
+    finished: bool = False
+    loss_scaler: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def best_f1(self) -> float:
+        return self.epochs[self.best_epoch - 1].get("dev_f1", 0.0) if self.best_epoch else -1.0
+
+
+def save_checkpoint(path: Path, progress: Progress, groups: dict[str, Tensors]) -> None:
+    tensors = {
+        f"{group}/{name}": tensor.detach().cpu().contiguous()
+        for group, members in groups.items()
+        for name, tensor in members.items()
+    }
+    try:
+        with staged_file(path) as staging:
+            save_file(tensors, staging, {"progress": json.dumps(asdict(progress))})
+    except SafetensorError as error:
+        raise OSError(summarise(error)) from error
+
+
+def load_checkpoint(path: Path) -> tuple[Progress, dict[str, Tensors]]:
+    groups: dict[str, Tensors] = {}
+    try:
+        with safe_open(path, "pt") as stored:
+            progress = Progress(**json.loads(stored.metadata()["progress"]))
+            for key in stored.keys():  # noqa: SIM118 (not a dict)
+                group, _, name = key.partition("/")
+                groups.setdefault(group, {})[name] = stored.get_tensor(key).clone()
+    except (SafetensorError, ValueError, KeyError, TypeError) as error:
+        cause = f"damaged checkpoint ({summarise(error)}); delete it to repeat that run"
+        raise TravisError(f"{path}: {cause}") from error
+    return progress, groups
+
+
+def optimiser_tensors(optimiser: Any) -> Tensors:
+    state = optimiser.state_dict()["state"]
+    return {f"{index}/{name}": value for index, own in state.items() for name, value in own.items()}
+
+
+def restore_optimiser(optimiser: Any, tensors: Tensors) -> None:
+    state: dict[int, Tensors] = {}
+    for key, value in tensors.items():
+        index, _, name = key.partition("/")
+        state.setdefault(int(index), {})[name] = value
+    optimiser.load_state_dict({**optimiser.state_dict(), "state": state})

@@ -1,0 +1,59 @@
+"""Scoring a tagger on dev from its logits."""
+
+import logging
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from travis.neural.decoder import Decoder
+from travis.scoring.scorer import Scores, score
+from travis.sentence import MWE, Sentence
+from travis.tagging.schemes import encode
+from travis.training.data import TrainingData
+
+log = logging.getLogger(__name__)
+
+
+def split_by_sentence(logits: np.ndarray, sentences: Sequence[Sentence]) -> list[np.ndarray]:
+    return np.split(logits, np.cumsum([len(sentence) for sentence in sentences])[:-1])
+
+
+def calibrate_and_score(
+    decoder: Decoder, data: TrainingData, logits: Sequence[np.ndarray]
+) -> tuple[float, dict[str, Scores]]:
+    """Tune the decoder on dev; give its threshold and each language's scores."""
+    threshold = decoder.calibrate(data.dev, logits)
+    rows = iter(logits)
+
+    def sure(mwes: list[MWE]) -> list[MWE]:
+        return [mwe for mwe in mwes if (mwe.confidence or 0.0) >= threshold]
+
+    scores = {}
+    for part in data.parts:
+        tagged = [s.with_mwes(sure(decoder.decode(s, next(rows)))) for s in part.dev]
+        scores[part.language] = score(part.dev, tagged, part.train)
+    return threshold, scores
+
+
+def headline(scores: dict[str, Scores]) -> dict[str, float]:
+    """The figure that picks a checkpoint: MWE-based F1, averaged over the languages."""
+    each = {f"dev_f1_{language}": own.mwe.f1 for language, own in scores.items()}
+    return {
+        "dev_f1": fmean(each.values()),
+        "dev_precision": fmean(own.mwe.precision for own in scores.values()),
+        "dev_recall": fmean(own.mwe.recall for own in scores.values()),
+        **(each if len(each) > 1 else {}),
+    }
+
+
+def tag_report(decoder: Decoder, dev: Sequence[Sentence], logits: Sequence[np.ndarray]) -> Any:
+    """seqeval's view of the plain tags. It cuts an MWE at each gap, so it is only a diagnostic."""
+    from seqeval.metrics import classification_report
+
+    gold = [encode(sentence.mwes, len(sentence)) for sentence in dev]
+    guessed = [decoder.inventory.plain_tags(own) for own in logits]
+    report = classification_report(gold, guessed, digits=4, zero_division=0)
+    log.info("seqeval's tag-level report on dev (a diagnostic, not the MWE score):\n%s", report)
+    return report

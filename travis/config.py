@@ -33,7 +33,7 @@ def read_config(path: Path) -> dict[str, Any]:
         raise InputError("a config file holds keys with values; see configs/ for examples", path, 1)
     if (version := values.pop("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
         cause = f"config format {version!r} is unknown to this release; upgrade travis"
-        raise InputError(cause, path, _line_of("format_version", path))
+        raise InputError(cause, path, line_of("format_version", path))
     return values
 
 
@@ -55,7 +55,7 @@ def _parse(text: str, suffix: str) -> Any:
         raise ValueError(error) from error
 
 
-def _line_of(key: str, path: Path) -> int | None:
+def line_of(key: str, path: Path) -> int | None:
     pattern = re.compile(rf"(^|[{{,])\s*[\"']?{re.escape(key)}[\"']?\s*[=:]")
     return next((n for n, line in enumerate(read_lines(path), 1) if pattern.search(line)), None)
 
@@ -72,7 +72,7 @@ def load_settings(
     named = own.pop("system", system or "bert")
     if path and (not isinstance(named, str) or named not in SYSTEMS or system not in (None, named)):
         cause = f"this file is for the system {named!r}; use it with that --system, one of"
-        raise InputError(f"{cause} {', '.join(SYSTEMS)}", path, _line_of("system", path))
+        raise InputError(f"{cause} {', '.join(SYSTEMS)}", path, line_of("system", path))
     kind = SYSTEMS[named]
     # The baselines' default configurations are their paper's.
     base = recipe if recipe and named == "bert" else kind.default_config
@@ -87,7 +87,7 @@ def load_settings(
         key, cause = _explain(error, kind)
         if key in given or path is None:
             raise UsageError(cause) from error
-        raise InputError(cause, path, _line_of(key, path)) from error
+        raise InputError(cause, path, line_of(key, path)) from error
 
 
 def _find_config(config: str, system: str) -> Path:

@@ -19,7 +19,7 @@ from travis.neural.decoder import Decoder
 from travis.neural.inventory import Inventory
 from travis.neural.network import TorchBackend
 from travis.neural.ranks import SharedBackend
-from travis.neural.tagger import Tagger, compute_logits
+from travis.neural.tagger import Tagger, compute_logits, split_by_sentence
 from travis.sentence import MISSING, Sentence
 from travis.settings import BertSettings
 from travis.tagging.schemes import held_by
@@ -85,7 +85,7 @@ class BertTraining:
         """Train, write the model's files to `folder`, and give its manifest."""
         data = self._data
         learner, outcome, seed = self._best_of_runs()
-        logits = dev.split_by_sentence(outcome.dev_logits["logits"].numpy(), data.dev)
+        logits = split_by_sentence(outcome.dev_logits["logits"].numpy(), data.dev)
         threshold, scores = dev.calibrate_and_score(self._decoder, data, logits)
         self.facts["scores"] = {"dev": {name: own.to_dict() for name, own in scores.items()}}
         self.facts["tag_report"] = dev.tag_report(self._decoder, data.dev, logits)

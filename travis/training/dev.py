@@ -9,15 +9,11 @@ import numpy as np
 
 from travis.neural.decoder import Decoder
 from travis.scoring.scorer import Scores, score
-from travis.sentence import MWE, Sentence
+from travis.sentence import Sentence
 from travis.tagging.schemes import encode
 from travis.training.data import TrainingData
 
 log = logging.getLogger(__name__)
-
-
-def split_by_sentence(logits: np.ndarray, sentences: Sequence[Sentence]) -> list[np.ndarray]:
-    return np.split(logits, np.cumsum([len(sentence) for sentence in sentences])[:-1])
 
 
 def calibrate_and_score(
@@ -26,13 +22,9 @@ def calibrate_and_score(
     """Tune the decoder on dev; give its threshold and each language's scores."""
     threshold = decoder.calibrate(data.dev, logits)
     rows = iter(logits)
-
-    def sure(mwes: list[MWE]) -> list[MWE]:
-        return [mwe for mwe in mwes if (mwe.confidence or 0.0) >= threshold]
-
     scores = {}
     for part in data.parts:
-        tagged = [s.with_mwes(sure(decoder.decode(s, next(rows)))) for s in part.dev]
+        tagged = [decoder.tag(sentence, next(rows), threshold) for sentence in part.dev]
         scores[part.language] = score(part.dev, tagged, part.train)
     return threshold, scores
 

@@ -17,7 +17,7 @@ from travis.machine import is_first_rank, rank_count
 from travis.model_folder import RUN_RECORD, Manifest, write_manifest
 from travis.publishing.card import write_card
 from travis.scoring.scorer import score
-from travis.sentence import Sentence
+from travis.sentence import MISSING, Sentence
 from travis.settings import BertSettings, LexiconSettings, MlpSettings, Settings, SvmSettings
 from travis.training.data import TrainingData
 from travis.training.record import new_record, write_local_paths
@@ -120,6 +120,9 @@ def _train_bert(
 def fit_baseline(
     sentences: Sequence[Sentence], settings: Settings, seed: int, vectors: str | None = None
 ) -> tuple[Identifier, dict[str, Any]]:
+    tokens = [token for sentence in sentences for token in sentence.tokens]
+    if all(t.lemma == MISSING for t in tokens) or all(t.upos == MISSING for t in tokens):
+        log.warning("the training data has no lemmas or no POS: falling back to word forms")
     if isinstance(settings, LexiconSettings):
         from travis.lexicon.system import LexiconIdentifier
 

@@ -34,7 +34,7 @@ class Workspace:
         """Whether the output already is the model that this run would make."""
         if self._has_checkpoints() or not (self.output / RUN_RECORD).is_file():
             return False
-        return not _differences(read_record(self.output), self._identity)
+        return not differences(read_record(self.output), self._identity)
 
     def check_output(self, overwrite: bool, inputs: Iterable[Path]) -> None:
         output = self.output
@@ -52,12 +52,7 @@ class Workspace:
     def opened(self, *, resume: bool, overwrite: bool) -> Iterator[None]:
         if self.path.exists() and not self._is_ours():
             raise TravisError(f"{self.path}: is in the way; move it, or choose another --output")
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.path / ".lock").acquire(timeout=0)
-        except Timeout as error:
-            raise TravisError(f"{self.output}: another process is training into it") from error
-        with lock:
+        with exclusive(self.path):
             self._prepare(resume, overwrite)
             try:
                 yield
@@ -91,7 +86,7 @@ class Workspace:
     def _prepare(self, resume: bool, overwrite: bool) -> None:
         if self._has_checkpoints() and resume:
             earlier = read_versioned(self.path / _IDENTITY, FORMAT_VERSION)
-            if changed := _differences(earlier, self._identity):
+            if changed := differences(earlier, self._identity):
                 raise TravisError(
                     f"cannot resume {self.path}, since these have changed: {', '.join(changed)}. "
                     "Restore them, or start again with --overwrite in place of --resume"
@@ -111,8 +106,19 @@ class Workspace:
         self.staging.mkdir()
 
 
-def _differences(earlier: dict[str, Any], now: dict[str, Any]) -> list[str]:
-    """Settings that a later release has added are not counted, since their defaults keep the old way."""
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(timeout=0)
+    except Timeout as error:
+        raise TravisError(f"{folder}: another process is working in it; wait for it") from error
+    with lock:
+        yield
+
+
+def differences(earlier: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    """What tells two runs apart. A setting that the earlier release lacked does not count."""
     changed = [key for key in now if key != "settings" and earlier.get(key) != now[key]]
     old = earlier.get("settings", {})
     own = {key: value for key, value in now["settings"].items() if key != "checkpoint_seconds"}

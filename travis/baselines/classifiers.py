@@ -1,0 +1,47 @@
+"""The trained SVM and MLP as plain arrays, so that prediction needs only NumPy."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from travis.baselines.elements import FORM, LEMMA, POS, Elements, look_up
+from travis.baselines.features import Features
+from travis.baselines.transitions import B0, B1, B2, LAST_REDUCED, S0, S1, Classify
+from travis.settings import MlpSettings, SvmSettings
+
+Arrays = Mapping[str, np.ndarray]
+
+
+def svm_classifier(settings: SvmSettings, arrays: Arrays) -> Classify:
+    features = Features(settings, arrays["single_words"], arrays["parts"])
+    keys, bias = arrays["keys"], arrays["bias"]
+    # The added row is for features that training never saw.
+    weights = np.vstack([arrays["weights"], np.zeros_like(bias)])
+
+    def classify(focus: np.ndarray, elements: Elements) -> np.ndarray:
+        return weights[look_up(keys, features.keys(focus, elements))].sum(axis=1) + bias
+
+    return classify
+
+
+def mlp_slots(settings: MlpSettings) -> list[int]:
+    return [S0, S1, B0, B1] + [B2] * settings.use_b2 + [LAST_REDUCED] * settings.use_last_reduced
+
+
+def mlp_attribute(settings: MlpSettings) -> int:
+    return LEMMA if settings.use_lemmas else FORM
+
+
+def mlp_classifier(settings: MlpSettings, arrays: Arrays) -> Classify:
+    slots, attribute = mlp_slots(settings), mlp_attribute(settings)
+    hidden = np.ascontiguousarray(arrays["hidden.weight"].T)
+
+    def classify(focus: np.ndarray, elements: Elements) -> np.ndarray:
+        codes = elements.codes[:, focus[:, slots]]
+        tokens = arrays["tokens.weight"][look_up(arrays["token_codes"], codes[attribute])]
+        tags = arrays["tags.weight"][look_up(arrays["tag_codes"], codes[POS])]
+        inputs = np.concatenate([tokens, tags], axis=2).reshape(len(focus), -1)
+        units = np.maximum(inputs @ hidden + arrays["hidden.bias"], 0)
+        return units @ arrays["output.weight"].T + arrays["output.bias"]
+
+    return classify

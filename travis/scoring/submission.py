@@ -1,25 +1,35 @@
 """Scoring files, and folders with one subfolder for each language."""
 
 import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from travis.corpus.lines import display_name
 from travis.corpus.reader import read_cupt
-from travis.errors import InputError
+from travis.errors import InputError, UsageError
 from travis.files import PathLike
 from travis.scoring.alignment import line_up
 from travis.scoring.reference import Reference, read_reference
 from travis.scoring.scorer import Scores, score_pairs
+from travis.sentence import Sentence
 
 log = logging.getLogger(__name__)
 
 
-def score_files(gold: PathLike, pred: PathLike, reference: Reference | None) -> Scores:
+@contextmanager
+def _naming(gold: PathLike, pred: PathLike) -> Iterator[None]:
+    """A fault that lies in no one line is laid to both files."""
     try:
-        return score_pairs(line_up(read_cupt(gold), read_cupt(pred)), reference)
+        yield
     except InputError as error:
         error.path = error.path or f"{display_name(gold)} and {display_name(pred)}"
         raise
+
+
+def score_files(gold: PathLike, pred: PathLike, reference: Reference | None) -> Scores:
+    with _naming(gold, pred):
+        return score_pairs(line_up(read_cupt(gold), read_cupt(pred)), reference)
 
 
 def score_folders(gold: Path, pred: Path, train: Path | None, dev: Path | None) -> dict[str, Scores]:
@@ -64,3 +74,16 @@ def _test_file(folder: Path, *names: str) -> Path:
     if len(files) != 1:
         raise InputError(f"cannot tell which file to score; name it {names[0]}", folder)
     return next(iter(files.values()))
+
+
+def read_systems(gold: PathLike, predictions: Sequence[str]) -> dict[str, list[tuple[Sentence, Sentence]]]:
+    """Each prediction lined up with gold, under the shortest name that tells it from the others."""
+    if len(set(predictions)) < len(predictions):
+        raise UsageError("a prediction is given twice")
+    truth = list(read_cupt(gold))
+    names = [Path(path).name for path in predictions]
+    systems = {}
+    for path, name in zip(predictions, names, strict=True):
+        with _naming(gold, path):
+            systems[name if len(set(names)) == len(names) else path] = list(line_up(truth, read_cupt(path)))
+    return systems

@@ -1,0 +1,88 @@
+"""Several systems on the same gold data: confidence intervals and significance."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy.stats import binomtest
+
+from travis.scoring.reference import Reference
+from travis.scoring.scorer import score_pairs, word_sets
+from travis.sentence import Sentence
+
+Pairs = Sequence[tuple[Sentence, Sentence]]
+
+
+def mcnemar(only_first: int, only_second: int) -> float:
+    """The exact two-sided test, on the gold MWEs that only one of two systems finds."""
+    differing = only_first + only_second
+    return float(binomtest(only_first, differing).pvalue) if differing else 1.0
+
+
+def bootstrap_f1(systems: Sequence[Pairs], samples: int, seed: int) -> np.ndarray:
+    """MWE-based F1 as (samples, systems); every system gets the same resampled sentences."""
+    sets = [[(word_sets(truth), word_sets(guess)) for truth, guess in pairs] for pairs in systems]
+    counts = np.array([[(len(g & p), len(g) + len(p)) for g, p in own] for own in sets])
+    chance, size = np.random.default_rng(seed), counts.shape[1]
+    sums = np.array([counts[:, chance.integers(size, size=size)].sum(axis=1) for _ in range(samples)])
+    return 2 * sums[..., 0] / np.maximum(sums[..., 1], 1)
+
+
+def _interval(values: np.ndarray) -> list[float]:
+    return np.percentile(values, [2.5, 97.5]).tolist()
+
+
+def compare(
+    systems: Mapping[str, Pairs], reference: Reference | None, samples: int, seed: int
+) -> dict[str, Any]:
+    names = list(systems)
+    f1 = dict(zip(names, bootstrap_f1(list(systems.values()), samples, seed).T, strict=True))
+    scores = {name: score_pairs(pairs, reference) for name, pairs in systems.items()}
+    found = {
+        name: {(i, w) for i, (g, p) in enumerate(pairs) for w in word_sets(g) & word_sets(p)}
+        for name, pairs in systems.items()
+    }
+    tests = []
+    for a, b in combinations(names, 2):
+        only = len(found[a] - found[b]), len(found[b] - found[a])
+        tests.append(
+            {
+                "first": a,
+                "second": b,
+                "only_first": only[0],
+                "only_second": only[1],
+                "mcnemar_p": mcnemar(*only),
+                "f1_difference": scores[a].mwe.f1 - scores[b].mwe.f1,
+                "f1_difference_interval": _interval(f1[a] - f1[b]),
+            }
+        )
+    return {
+        "samples": samples,
+        "seed": seed,
+        "systems": {n: {**scores[n].to_dict(), "f1_interval": _interval(f1[n])} for n in names},
+        "pairs": tests,
+    }
+
+
+def comparison_tables(result: Mapping[str, Any]) -> list[list[list[str]]]:
+    def percent(value: float) -> str:
+        return f"{100 * value:.2f}"
+
+    def span(interval: Sequence[float]) -> str:
+        return " to ".join(map(percent, interval))
+
+    first = next(iter(result["systems"].values()))
+    parts = [name for name in ("discontinuous", "seen", "unseen") if name in first["breakdowns"]]
+    systems = [["System", "P", "R", "F1", "95% interval", "Token F1"]]
+    systems[0] += [f"{name.title()} F1" for name in parts]
+    for name, own in result["systems"].items():
+        row = [name, *(percent(own["mwe"][key]) for key in ("precision", "recall", "f1"))]
+        row += [span(own["f1_interval"]), percent(own["token"]["f1"])]
+        systems.append(row + [percent(own["breakdowns"][part]["f1"]) for part in parts])
+    pairs = [["A", "B", "F1 of A - B", "95% interval", "Only A finds", "Only B finds", "McNemar p"]]
+    for test in result["pairs"]:
+        row = [test["first"], test["second"], percent(test["f1_difference"])]
+        row += [span(test["f1_difference_interval"]), str(test["only_first"])]
+        pairs.append([*row, str(test["only_second"]), f"{test['mcnemar_p']:.3g}"])
+    return [systems, pairs] if result["pairs"] else [systems]

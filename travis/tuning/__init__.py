@@ -1,0 +1,1 @@
+"""Random search over the settings of the SVM and the MLP."""

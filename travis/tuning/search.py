@@ -1,0 +1,135 @@
+"""The paper's random search, in an Optuna study on disk."""
+
+import json
+import logging
+from collections.abc import Sequence
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import optuna
+from optuna.trial import TrialState
+from sqlalchemy import URL
+from sqlalchemy.exc import DatabaseError
+from tqdm import tqdm
+
+from travis.config import format_config
+from travis.errors import TravisError
+from travis.files import write_json, write_text
+from travis.scoring.measures import average
+from travis.scoring.scorer import score
+from travis.sentence import Sentence
+from travis.settings import Settings
+from travis.training.data import TrainingData
+from travis.training.job import fit_baseline
+from travis.training.workspace import differences, exclusive
+from travis.tuning.plot import plot_trials
+from travis.tuning.space import Space, trend, with_values
+
+FORMAT_VERSION = 1
+# The paper's 250 and 500 of about 1,000 trials.
+_TOP_SHARE = {"svm": 0.25, "mlp": 0.5}
+
+
+class Search:
+    def __init__(
+        self,
+        data: TrainingData,
+        base: Settings,
+        space: Space,
+        seeds: Sequence[int],
+        search_seed: int,
+        train_words: int,
+        vectors: str | None,
+    ) -> None:
+        data.hold_out(0.2, search_seed)
+        if vectors:
+            data.note_file(Path(vectors), "vectors")
+        self._pilots = [(_truncated(part.train, train_words), part.dev) for part in data.parts]
+        self._base, self._space, self._seeds, self._vectors = base, space, seeds, vectors
+        self._search_seed = search_seed
+        self._identity = {
+            "system": base.system,
+            "settings": base.model_dump(),
+            "space": {k: json.loads(optuna.distributions.distribution_to_json(d)) for k, d in space.items()},
+            "seeds": list(seeds),
+            "seed": search_seed,
+            "train_words": train_words,
+            "data": [facts for _, facts in data.files],
+        }
+
+    def f_g(self, settings: Settings) -> float:
+        """F_G on dev over the pilot languages and seeds."""
+        measures = []
+        logging.disable(logging.INFO)
+        try:
+            for train, dev in self._pilots:
+                for seed in self._seeds:
+                    model, _ = fit_baseline(train, settings, seed, self._vectors)
+                    measures.append(score(dev, model.predict(dev)).mwe)
+        finally:
+            logging.disable(logging.NOTSET)
+        return average(measures)["f_g"]
+
+    def run(self, folder: Path, trials: int, top: int | None) -> dict[str, Any]:
+        """Bring the study in `folder` up to `trials`, and write what it has found."""
+        with exclusive(folder):
+            study = self._open(folder / "study.db")
+            done = len(study.get_trials(states=[TrialState.COMPLETE]))
+            for index in tqdm(range(done, trials), "trials", initial=done, total=trials):
+                # Seeded by its place, so that a resumed study draws what an unbroken one would.
+                study.sampler = optuna.samplers.RandomSampler(hash((self._search_seed, index)) % 2**32)
+                trial = study.ask(self._space)
+                study.tell(trial, self.f_g(with_values(self._base, trial.params)))
+            return self._conclude(study, folder, top)
+
+    def _open(self, path: Path) -> optuna.Study:
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        try:
+            study = optuna.create_study(
+                storage=URL.create("sqlite", database=str(path)).render_as_string(),
+                study_name="travis",
+                direction="maximize",
+                load_if_exists=True,
+            )
+        except DatabaseError as error:
+            raise TravisError(f"{path}: not a readable study; choose another --output") from error
+        if "travis" not in study.user_attrs:
+            study.set_user_attr("travis", {"format_version": FORMAT_VERSION, **self._identity})
+        earlier = study.user_attrs["travis"]
+        if earlier["format_version"] > FORMAT_VERSION:
+            raise TravisError(f"{path}: written by a newer release; upgrade travis")
+        if changed := differences(earlier, self._identity):
+            raise TravisError(f"{path}: made with other {', '.join(changed)}; choose another --output")
+        for killed in study.get_trials(states=[TrialState.RUNNING]):
+            study.tell(killed.number, state=TrialState.FAIL)
+        return study
+
+    def _conclude(self, study: optuna.Study, folder: Path, top: int | None) -> dict[str, Any]:
+        trials = sorted(study.get_trials(states=[TrialState.COMPLETE]), key=lambda t: -(t.value or 0))
+        top = min(top or max(round(_TOP_SHARE[self._base.system] * len(trials)), 1), len(trials))
+        ranked = [trial.params for trial in trials]
+        by_trend = with_values(self._base, trend(self._space, ranked[:top]))
+        results = {
+            "best-of-random": (with_values(self._base, ranked[0]), trials[0].value or 0.0),
+            "trend-based": (by_trend, self.f_g(by_trend)),
+        }
+        for name, (settings, f_g) in results.items():
+            comment = f"{name}, from {len(trials)} trials: F_G {100 * f_g:.2f} on the pilots' dev."
+            write_text(folder / f"{name}.toml", [format_config(settings, comment)])
+        plot_trials(self._space, ranked, top, folder / "hyperparameters.png")
+        summary = {
+            "format_version": FORMAT_VERSION,
+            **{name: f_g for name, (_, f_g) in results.items()},
+            "top": top,
+            "trials": [{"f_g": trial.value, "settings": trial.params} for trial in trials],
+        }
+        write_json(folder / "summary.json", summary)
+        return summary
+
+
+def _truncated(sentences: list[Sentence], words: int) -> list[Sentence]:
+    kept = sentences[: sum(total <= words for total in accumulate(map(len, sentences)))]
+    if not any(sentence.mwes for sentence in kept):
+        raise TravisError(f"the first {words} training words hold no MWE; raise --train-words")
+    return kept

@@ -35,6 +35,8 @@ def claim_cores(threads: int | None) -> None:
     os.environ["OMP_NUM_THREADS"] = str(thread_count())
     # NumPy's matrices are small here, and its idle threads would spin beside the encoder's.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Threads that spin for long while they wait slow training severalfold on a busy laptop.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
 
 
 def keep_freed_memory() -> None:

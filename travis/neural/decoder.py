@@ -53,6 +53,10 @@ class Decoder:
         weights = self.decoding.weights_from_forms if guessed else self.decoding.weights
         return self._choose(evidence, weights)
 
+    def tag(self, sentence: Sentence, logits: np.ndarray, threshold: float) -> Sentence:
+        mwes = self.decode(sentence, logits)
+        return sentence.with_mwes(mwe for mwe in mwes if (mwe.confidence or 0.0) >= threshold)
+
     def calibrate(self, dev: Sequence[Sentence], logits: Sequence[np.ndarray]) -> float:
         """Fit the weights of the evidence on sentences unseen in training; return the threshold."""
         if self.decoding.method == "argmax":

@@ -24,6 +24,10 @@ _FLOOD_RATE = 0.2
 _FLOOD_WORDS = 20
 
 
+def split_by_sentence(logits: np.ndarray, sentences: Sequence[Sentence]) -> list[np.ndarray]:
+    return np.split(logits, np.cumsum([len(sentence) for sentence in sentences])[:-1])
+
+
 def compute_logits(
     sentences: Sequence[Sentence], subwords: Subwords, backend: Backend
 ) -> list[np.ndarray]:
@@ -43,7 +47,7 @@ def compute_logits(
     starts = np.cumsum([0, *(len(window.firsts) for window in windows)])
     logits = np.empty_like(in_batch_order)
     logits[np.concatenate([np.arange(starts[i], starts[i + 1]) for i in order])] = in_batch_order
-    return np.split(logits, np.cumsum([len(sentence) for sentence in sentences])[:-1])
+    return split_by_sentence(logits, sentences)
 
 
 class Tagger(Identifier):

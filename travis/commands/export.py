@@ -1,0 +1,48 @@
+import argparse
+from pathlib import Path
+
+from travis.commands import options as shared
+from travis.errors import TravisError, require_extra
+from travis.machine import claim_cores
+from travis.tables import text_table
+
+EXAMPLE = "travis export runs/fr-mono --check dev.cupt"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", type=Path, help="the model's folder")
+    add("--check", metavar="FILE", help="sentences to check on (default: the run's dev set)")
+    add("--variant", choices=("fp32", "int8"), help="write only this one")
+    shared.add_threads_argument(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    claim_cores(options.threads)
+    require_extra("onnx", "travis export", "onnx", "onnxruntime", "onnxscript")
+    from travis.corpus.inputs import read_input
+    from travis.exporting.export import export_model
+    from travis.model_folder import ModelFolder
+    from travis.training.record import find_data
+
+    folder = ModelFolder(options.model)
+    manifest = folder.manifest
+    if manifest.system != "bert":
+        raise TravisError(f"only bert models are exported; the {manifest.system} system needs none")
+    if options.check:
+        language = next(iter(manifest.languages), None)
+        sentences = read_input(options.check, None, language, manifest.contractions)
+    elif data := find_data(folder.path):
+        sentences = iter(data.dev)
+    else:
+        raise TravisError("the run's dev set has moved or changed; give sentences with --check FILE")
+    export = export_model(folder, sentences, [options.variant] if options.variant else ["fp32", "int8"])
+
+    def percent(value: float | None) -> str:
+        return "-" if value is None else f"{100 * value:.2f}"
+
+    rows = [["Back end", "Words/s", "Agreement", "F1"]]
+    rows.append(["torch", f"{export.torch_words_per_second:.0f}", "-", percent(export.torch_f1)])
+    for name, own in export.variants.items():
+        rows.append([f"onnx-{name}", f"{own.words_per_second:.0f}", percent(own.agreement), percent(own.f1)])
+    print(text_table(rows), end="")

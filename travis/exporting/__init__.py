@@ -1,0 +1,1 @@
+"""A trained tagger to ONNX."""

@@ -1,0 +1,124 @@
+"""A BERT-shaped network written straight to ONNX Runtime's fused operators.
+
+A traced graph would depend on ONNX Runtime recognising attention in whatever transformers emits.
+Written out, it is always fused, and the last layer can skip all but each word's first subword.
+"""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from onnx import TensorProto, helper, numpy_helper
+
+from travis.neural.network import Network
+
+_BERT_SHAPED = ("bert", "roberta", "xlm-roberta", "camembert")
+# The matrices of a layer, each of which may be kept in int8.
+MATRICES = ("attention", "projection", "expansion", "contraction")
+
+
+def can_fuse(network: Network) -> bool:
+    config = network.model.config
+    absolute = getattr(config, "position_embedding_type", "absolute") == "absolute"
+    return config.model_type in _BERT_SHAPED and config.hidden_act == "gelu" and absolute
+
+
+def _quantised(weights: np.ndarray, axis: int, top: int) -> tuple[np.ndarray, np.ndarray]:
+    scales = np.maximum(np.abs(weights).max(axis=axis, keepdims=True), 1e-12) / top
+    return np.rint(weights / scales).astype(np.int8), scales.astype(np.float32)
+
+
+class _Graph:
+    def __init__(self, network: Network, int8: Collection[str]) -> None:
+        self._config = network.model.config
+        self._int8 = int8
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def op(self, kind: str, *inputs: Any, outputs: int = 1, **attributes: Any) -> Any:
+        """Add a node. An input is a name or an array; `ms.` marks ONNX Runtime's own operators."""
+        names = [item if isinstance(item, str) else self._constant(item) for item in inputs]
+        results = [f"{kind}_{len(self.nodes)}_{index}" for index in range(outputs)]
+        domain = "com.microsoft" if kind.startswith("ms.") else ""
+        node = helper.make_node(kind.removeprefix("ms."), names, results, domain=domain, **attributes)
+        self.nodes.append(node)
+        return results[0] if outputs == 1 else results
+
+    def _constant(self, value: Any) -> str:
+        array = value.detach().numpy() if isinstance(value, torch.Tensor) else np.asarray(value)
+        self.constants.append(numpy_helper.from_array(array, f"constant_{len(self.constants)}"))
+        return self.constants[-1].name
+
+    def _int8_weights(self, weight: torch.Tensor) -> tuple[np.ndarray, np.ndarray]:
+        # A scale for each output, and seven bits: without VNNI, x86 overflows silently on eight.
+        values, scales = _quantised(weight.detach().numpy().T, 0, 63)
+        return values, scales.ravel()
+
+    def embed(self, embeddings: Any) -> str:
+        table = embeddings.word_embeddings.weight.detach().numpy()
+        if self._int8:
+            values, scales = _quantised(table, 1, 127)
+            rows = self.op("Cast", self.op("Gather", values, "input_ids"), to=TensorProto.FLOAT)
+            words = self.op("Mul", rows, self.op("Gather", scales, "input_ids"))
+        else:
+            words = self.op("Gather", table, "input_ids")
+        padding = embeddings.position_embeddings.padding_idx
+        places = embeddings.position_embeddings.weight[0 if padding is None else padding + 1 :]
+        places = places + embeddings.token_type_embeddings.weight[0]
+        width = self.op("Shape", "input_ids", start=1)
+        summed = self.op("Add", words, self.op("Slice", places, np.array([0]), width))
+        norm = embeddings.LayerNorm
+        return self.op("LayerNormalization", summed, norm.weight, norm.bias, epsilon=norm.eps)
+
+    def attend(self, states: str, attention: Any, lengths: str) -> str:
+        parts = (attention.query, attention.key, attention.value)
+        weight, bias = torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts])
+        heads = self._config.num_attention_heads
+        if "attention" not in self._int8:
+            return self.op("ms.Attention", states, weight.T, bias, lengths, num_heads=heads)
+        small, scale, zero = self.op("DynamicQuantizeLinear", states, outputs=3)
+        values, scales = self._int8_weights(weight)
+        return self.op("ms.QAttention", small, values, bias, scale, scales, lengths, zero, num_heads=heads)
+
+    def multiply(self, states: str, dense: Any, name: str) -> str:
+        if name in self._int8:
+            return self.op("ms.DynamicQuantizeMatMul", states, *self._int8_weights(dense.weight))
+        return self.op("MatMul", states, dense.weight.T)
+
+    def add_and_normalise(self, states: str, skipped: str, block: Any, name: str) -> str:
+        product, norm = self.multiply(states, block.dense, name), block.LayerNorm
+        inputs = product, skipped, norm.weight, norm.bias, block.dense.bias
+        return self.op("ms.SkipLayerNormalization", *inputs, epsilon=norm.eps)
+
+    def first_subwords(self, states: str) -> str:
+        flat = self.op("Reshape", states, np.array([1, -1, self._config.hidden_size]))
+        return self.op("Gather", flat, "firsts", axis=1)
+
+
+def write_fused(network: Network, path: Path, int8: Collection[str]) -> None:
+    """`int8` names the `MATRICES` to quantise. The heads always stay in fp32."""
+    graph, base = _Graph(network, int8), network.model.base_model
+    counts = graph.op("ReduceSum", "attention_mask", np.array([1]), keepdims=0)
+    lengths = graph.op("Cast", counts, to=TensorProto.INT32)
+    states = graph.embed(base.embeddings)
+    for layer in base.encoder.layer:
+        context = graph.attend(states, layer.attention.self, lengths)
+        if layer is base.encoder.layer[-1]:
+            context, states = graph.first_subwords(context), graph.first_subwords(states)
+        states = graph.add_and_normalise(context, states, layer.attention.output, "projection")
+        dense = layer.intermediate.dense
+        wide = graph.op("ms.BiasGelu", graph.multiply(states, dense, "expansion"), dense.bias)
+        states = graph.add_and_normalise(wide, states, layer.output, "contraction")
+    heads = [head for head in (network.plain_head, network.layer_head) if head is not None]
+    weight, bias = torch.cat([h.weight for h in heads]), torch.cat([h.bias for h in heads])
+    logits = graph.op("Gemm", graph.op("Squeeze", states, np.array([0])), weight, bias, transB=1)
+
+    shapes = {"input_ids": ["rows", "width"], "attention_mask": ["rows", "width"], "firsts": ["words"]}
+    inputs = [helper.make_tensor_value_info(n, TensorProto.INT64, s) for n, s in shapes.items()]
+    output = helper.make_tensor_value_info(logits, TensorProto.FLOAT, ["words", len(bias)])
+    whole = helper.make_graph(graph.nodes, "travis", inputs, [output], graph.constants)
+    opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+    onnx.save(helper.make_model(whole, opset_imports=opsets, ir_version=9), str(path), format="protobuf")

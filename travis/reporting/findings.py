@@ -1,0 +1,58 @@
+"""What became of each gold and predicted MWE."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from travis.sentence import MISSING, MWE, Sentence, fold
+
+KINDS = {
+    "correct": "✓ correct",
+    "category": "≠ wrong category",
+    "boundary": "± wrong words",
+    "invented": "✗ invented",
+    "missed": "○ missed",
+}
+
+
+class Finding(NamedTuple):
+    kind: str
+    mwe: MWE
+    gold_category: str | None
+
+
+def findings(truth: Sentence, guess: Sentence) -> Iterator[Finding]:
+    gold: dict[tuple[int, ...], list[str]] = {}
+    for mwe in truth.mwes:
+        gold.setdefault(mwe.positions, []).append(mwe.category)
+    predicted = {mwe.positions for mwe in guess.mwes}
+    missed = [mwe for mwe in truth.mwes if mwe.positions not in predicted]
+    missed_words = {position for mwe in missed for position in mwe.positions}
+    for mwe in guess.mwes:
+        if mwe.category in gold.get(mwe.positions, ()):
+            yield Finding("correct", mwe, mwe.category)
+        elif mwe.positions in gold:
+            yield Finding("category", mwe, gold[mwe.positions][0])
+        else:
+            yield Finding("invented" if missed_words.isdisjoint(mwe.positions) else "boundary", mwe, None)
+    yield from (Finding("missed", mwe, mwe.category) for mwe in missed)
+
+
+class Expressions:
+    """Numbers each set of lemmas, and names it by its most frequent word order."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[tuple[str, ...], int] = {}
+        self._spellings: list[Counter[str]] = []
+
+    def number(self, sentence: Sentence, mwe: MWE) -> int:
+        tokens = (sentence.tokens[position] for position in mwe.positions)
+        lemmas = [fold(token.form if token.lemma == MISSING else token.lemma) for token in tokens]
+        number = self._numbers.setdefault(tuple(sorted(lemmas)), len(self._numbers))
+        if number == len(self._spellings):
+            self._spellings.append(Counter())
+        self._spellings[number][" ".join(lemmas)] += 1
+        return number
+
+    def name(self, number: int) -> str:
+        return self._spellings[number].most_common(1)[0][0]

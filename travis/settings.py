@@ -26,10 +26,11 @@ class BertSettings(Settings):
     runs: Count = 4
     average_runs: bool = False
     epochs: Count | Literal["auto"] = 4
-    auto_steps: Count = 600
+    auto_steps: Count = 400
     max_steps: Count | None = None
     patience: Count | None = None
     learning_rate: Positive = 5e-5
+    scale_learning_rate: bool = False
     head_learning_rate: Positive | None = None
     warmup: Share = 0.0
     outside_bias: NonNegative = 0.0

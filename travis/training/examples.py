@@ -17,7 +17,7 @@ from travis.sentence import Sentence
 from travis.settings import BertSettings
 
 IGNORED = -100
-_FEWEST_EPOCHS, _MOST_EPOCHS = 3, 20
+_FEWEST_EPOCHS, _MOST_EPOCHS = 5, 12
 Plan = list[list[list[int]]]
 
 

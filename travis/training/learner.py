@@ -15,6 +15,7 @@ from travis.settings import BertSettings
 from travis.training.examples import IGNORED
 
 Weights = dict[str, torch.Tensor]
+_BASE_WIDTH = 768
 
 
 class RowUpdates(nn.Module):
@@ -133,6 +134,8 @@ class Learner(nn.Module):
         is_new = set(map(id, new))
         old = [weight for weight in self.moving().values() if id(weight) not in is_new]
         rate = self.settings.learning_rate
+        if self.settings.scale_learning_rate:
+            rate *= _BASE_WIDTH / self.network.model.config.hidden_size
         return [
             {"params": old, "peak": scale * rate},
             {"params": new, "peak": scale * (self.settings.head_learning_rate or rate)},

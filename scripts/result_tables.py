@@ -1,0 +1,106 @@
+"""The tables of docs/results.md, from results/runs.json and results/published.toml."""
+
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from travis.files import read_json, write_text
+from travis.scoring.measures import Measure, average
+from travis.tables import markdown_table
+
+PUBLISHED = tomllib.loads((Path(__file__).parent.parent / "results/published.toml").read_text("utf-8"))
+Run = dict[str, Any]
+
+
+def measures(runs: Sequence[Run], name: str = "mwe") -> list[Measure]:
+    """Each is stored as correct/predicted/gold."""
+    return [Measure(*map(int, run[name].split("/"))) for run in runs]
+
+
+def mean(runs: Sequence[Run], name: str = "mwe", figure: str = "f1") -> str:
+    return f"{100 * fmean(getattr(m, figure) for m in measures(runs, name)):.1f}" if runs else "-"
+
+
+def select(runs: Sequence[Run], **wanted: Any) -> list[Run]:
+    return [run for run in runs if all(run[key] == value for key, value in wanted.items())]
+
+
+def transition_table(runs: Sequence[Run]) -> str:
+    runs = select(runs, edition="1.1", fit_dev=True)
+    systems = [s for s in ("svm", "mlp", "mlp-open") if select(runs, system=s)]
+    published = PUBLISHED["transition"]
+    languages = [
+        code
+        for code in published
+        if systems and all(select(runs, language=code, system=s) for s in systems)
+    ]
+    rows = [["Language"], *([code] for code in languages), ["F_AVG"], ["F_G"]]
+    for system in systems if languages else ():
+        each = [select(runs, language=code, system=system) for code in languages]
+        seeds = [
+            [m for own in each for m in measures(select(own, seed=seed))]
+            for seed in set.intersection(*({run["seed"] for run in own} for own in each))
+        ]
+        overall = [[100 * average(own)[key] for own in seeds] for key in ("f_avg", "f_g")]
+        ours = [[100 * m.f1 for m in measures(own)] for own in each] + overall
+        theirs = [published[code][system] for code in languages]
+        complete = len(languages) == len(published) - 2
+        theirs += [round(fmean(theirs), 1), published["F_G"][system] if complete else "-"]
+        columns = [[system.upper(), *(f"{fmean(own):.1f}" if own else "-" for own in ours)]]
+        if len(seeds) > 1:
+            columns.append([f"best of {len(seeds)}", *(f"{max(own):.1f}" for own in ours)])
+        for column in [*columns, ["paper", *theirs]]:
+            for row, cell in zip(rows, column, strict=True):
+                row.append(cell)
+    return markdown_table(rows)
+
+
+def travis_table(runs: Sequence[Run]) -> str:
+    names = {"unseen": "Unseen", "mwe": "All MWEs", "token": "Token-based"}
+    rows = [["System", "Languages run", *(c for name in names.values() for c in (name, "paper"))]]
+    for paper in PUBLISHED["travis"]:
+        languages = paper["languages"].split()
+        own = select(runs, edition="1.2", system=paper["system"], changed={}, seed=0)
+        own = [run for run in own if run["language"] in languages]
+        row = [paper["name"], f"{len(own)} of {len(languages)}"]
+        for name in names:
+            complete = len(own) == len(languages)
+            row += [f"{100 * average(measures(own, name))['f_g']:.2f}" if complete else "-"]
+            row += [paper.get(name, "-")]
+        rows.append(row)
+    return markdown_table(rows)
+
+
+def systems_table(runs: Sequence[Run]) -> str:
+    groups = defaultdict(list)
+    for run in runs:
+        system = " ".join([run["system"], *(f"--{k} {v}" for k, v in run["changed"].items())])
+        data = "train + dev" if run["fit_dev"] else "train"
+        groups[f"{run['edition']} {run['language']}", system, data].append(run)
+    rows = [["Corpus", "System", "Fit on", "Seeds", "P", "R", "F1", "Token", "Unseen", "Discontinuous"]]
+    for key, own in sorted(groups.items(), key=lambda item: (item[0][0], ":" in item[0][1], item[0])):
+        figures = [mean(own, figure=figure) for figure in ("precision", "recall", "f1")]
+        figures += [mean(own, name) for name in ("token", "unseen", "discontinuous")]
+        rows.append([*key, " ".join(str(run["seed"]) for run in own), *figures])
+    return markdown_table(rows)
+
+
+def encoder_commands(runs: Sequence[Run]) -> str:
+    return "".join(["```text\n", *(run["command"] + "\n" for run in runs if ":" in run["system"]), "```\n"])
+
+
+def write_tables(project: Path) -> None:
+    """Fill in each part between `<!-- NAME -->` and `<!-- end -->`, adding it if it is missing."""
+    store, page = project / "results" / "runs.json", project / "docs" / "results.md"
+    runs = list(read_json(store).values()) if store.exists() else []
+    text = page.read_text("utf-8") if page.exists() else "# Results\n"
+    for write in (systems_table, encoder_commands, transition_table, travis_table):
+        start, end = f"<!-- {write.__name__} -->\n", "<!-- end -->\n"
+        part = re.search(f"{start}.*?{end}", text, re.DOTALL)
+        new = f"{start}{write(runs)}{end}"
+        text = text.replace(part[0], new) if part else f"{text}\n{new}"
+    write_text(page, [text])

@@ -12,7 +12,9 @@ from travis.files import read_json, write_text
 from travis.scoring.measures import Measure, average
 from travis.tables import markdown_table
 
-PUBLISHED = tomllib.loads((Path(__file__).parent.parent / "results/published.toml").read_text("utf-8"))
+PUBLISHED = tomllib.loads(
+    (Path(__file__).parent.parent / "results/published.toml").read_text("utf-8")
+)
 Run = dict[str, Any]
 
 
@@ -81,8 +83,12 @@ def systems_table(runs: Sequence[Run]) -> str:
         system = " ".join([run["system"], *(f"--{k} {v}" for k, v in run["changed"].items())])
         data = "train + dev" if run["fit_dev"] else "train"
         groups[f"{run['edition']} {run['language']}", system, data].append(run)
-    rows = [["Corpus", "System", "Fit on", "Seeds", "P", "R", "F1", "Token", "Unseen", "Discontinuous"]]
-    for key, own in sorted(groups.items(), key=lambda item: (item[0][0], ":" in item[0][1], item[0])):
+    rows = [
+        ["Corpus", "System", "Fit on", "Seeds", "P", "R", "F1", "Token", "Unseen", "Discontinuous"]
+    ]
+    for key, own in sorted(
+        groups.items(), key=lambda item: (item[0][0], ":" in item[0][1], item[0])
+    ):
         figures = [mean(own, figure=figure) for figure in ("precision", "recall", "f1")]
         figures += [mean(own, name) for name in ("token", "unseen", "discontinuous")]
         rows.append([*key, " ".join(str(run["seed"]) for run in own), *figures])
@@ -90,7 +96,9 @@ def systems_table(runs: Sequence[Run]) -> str:
 
 
 def encoder_commands(runs: Sequence[Run]) -> str:
-    return "".join(["```text\n", *(run["command"] + "\n" for run in runs if ":" in run["system"]), "```\n"])
+    return "".join(
+        ["```text\n", *(run["command"] + "\n" for run in runs if ":" in run["system"]), "```\n"]
+    )
 
 
 def write_tables(project: Path) -> None:

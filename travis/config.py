@@ -105,7 +105,9 @@ def _explain(error: ValidationError, kind: type[Settings]) -> tuple[str, str]:
     if key in kind.model_fields:
         return key, f"{key} cannot be {first['input']!r}: {first['msg'].lower()}"
     close = difflib.get_close_matches(key, kind.model_fields, 1)
-    cure = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(kind.model_fields)}"
+    cure = (
+        f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(kind.model_fields)}"
+    )
     return key, f"unknown key {excerpt(key)} for the system {kind.system}; {cure}"
 
 

@@ -38,10 +38,14 @@ class Features:
         for slots in (n for name, own in _NGRAMS.items() if getattr(settings, name) for n in own):
             mixes = list(product((LEMMA, POS), repeat=len(slots)))
             mixes += [(FORM,) * len(slots)] * settings.form_ngrams
-            templates += [[a * _SLOTS + s for a, s in zip(mix, slots, strict=True)] for mix in mixes]
+            templates += [
+                [a * _SLOTS + s for a, s in zip(mix, slots, strict=True)] for mix in mixes
+            ]
         self._ngram_salts = np.array([code(str(t)) for t in templates], dtype=np.uint64)
         # Shorter n-grams repeat their last member, so that all are computed in one go.
-        self._ngram_columns = np.array([(t + t[-1:] * 2)[:3] for t in templates], int).reshape(-1, 3)
+        self._ngram_columns = np.array([(t + t[-1:] * 2)[:3] for t in templates], int).reshape(
+            -1, 3
+        )
 
     def keys(self, focus: np.ndarray, elements: Elements) -> np.ndarray:
         codes = elements.codes[:, focus[:, :_SLOTS]]
@@ -75,6 +79,8 @@ class Features:
             yield from ((f"part {i}", own) for i, own in enumerate(listed(self.parts, lemmas).T))
         if settings.stack_length:
             yield "stack", focus[:, STACK_LENGTH]
-        for length, wanted in enumerate((settings.history_1, settings.history_2, settings.history_3), 1):
+        for length, wanted in enumerate(
+            (settings.history_1, settings.history_2, settings.history_3), 1
+        ):
             if wanted:
                 yield f"history {length}", focus[:, HISTORY] % HISTORY_BASE**length

@@ -16,7 +16,9 @@ def _coexist(small: WordSet, large: WordSet) -> bool:
         return True
     if not set(small).isdisjoint(large):
         return False
-    return any(bisect_left(a, b[0]) == bisect_left(a, b[-1]) for a, b in ((large, small), (small, large)))
+    return any(
+        bisect_left(a, b[0]) == bisect_left(a, b[-1]) for a, b in ((large, small), (small, large))
+    )
 
 
 def expressible(gold: Collection[WordSet]) -> list[WordSet]:

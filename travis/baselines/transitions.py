@@ -90,5 +90,7 @@ def parse(
             configuration, own = running[row]
             configuration.apply(transition)
             if transition == MARK:
-                own[configuration.marked[configuration.stack[-1]]] = float(softmax(scores[row])[MARK])
+                own[configuration.marked[configuration.stack[-1]]] = float(
+                    softmax(scores[row])[MARK]
+                )
     return found

@@ -13,7 +13,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--gold", required=True, metavar="FILE")
     shared.add_reference_arguments(parser)
     add("--format", choices=("text", "markdown", "json"), default="text")
-    add("--json", dest="format", action="store_const", const="json", help="the same as --format json")
+    add(
+        "--json",
+        dest="format",
+        action="store_const",
+        const="json",
+        help="the same as --format json",
+    )
     add("--samples", type=shared.positive, default=2000, metavar="N", help="of the bootstrap")
     add("--seed", type=shared.seed, default=0, metavar="N")
 
@@ -24,7 +30,9 @@ def run(options: argparse.Namespace) -> None:
     from travis.scoring.submission import read_systems
 
     systems = read_systems(options.gold, options.predictions)
-    result = compare(systems, read_reference(options.train, options.dev), options.samples, options.seed)
+    result = compare(
+        systems, read_reference(options.train, options.dev), options.samples, options.seed
+    )
     if options.format == "json":
         write_json(None, result)
     else:

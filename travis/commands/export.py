@@ -35,8 +35,12 @@ def run(options: argparse.Namespace) -> None:
     elif data := find_data(folder.path):
         sentences = iter(data.dev)
     else:
-        raise TravisError("the run's dev set has moved or changed; give sentences with --check FILE")
-    export = export_model(folder, sentences, [options.variant] if options.variant else ["fp32", "int8"])
+        raise TravisError(
+            "the run's dev set has moved or changed; give sentences with --check FILE"
+        )
+    export = export_model(
+        folder, sentences, [options.variant] if options.variant else ["fp32", "int8"]
+    )
 
     def percent(value: float | None) -> str:
         return "-" if value is None else f"{100 * value:.2f}"
@@ -44,5 +48,7 @@ def run(options: argparse.Namespace) -> None:
     rows = [["Back end", "Words/s", "Agreement", "F1"]]
     rows.append(["torch", f"{export.torch_words_per_second:.0f}", "-", percent(export.torch_f1)])
     for name, own in export.variants.items():
-        rows.append([f"onnx-{name}", f"{own.words_per_second:.0f}", percent(own.agreement), percent(own.f1)])
+        rows.append(
+            [f"onnx-{name}", f"{own.words_per_second:.0f}", percent(own.agreement), percent(own.f1)]
+        )
     print(text_table(rows), end="")

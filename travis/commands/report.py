@@ -27,5 +27,7 @@ def run(options: argparse.Namespace) -> None:
     if options.gold:
         page = evaluation_page(read_systems(options.gold, options.pred), reference)
     else:
-        page = concordance_page([s for path in options.pred for s in read_annotated(path)], reference)
+        page = concordance_page(
+            [s for path in options.pred for s in read_annotated(path)], reference
+        )
     write_text(options.output, [page])

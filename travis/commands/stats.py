@@ -28,7 +28,9 @@ def run(options: argparse.Namespace) -> int:
     results, status = {}, 0
     for path in options.files:
         try:
-            results[display_name(path)] = describe(read_cupt(path), reference.is_seen if reference else None)
+            results[display_name(path)] = describe(
+                read_cupt(path), reference.is_seen if reference else None
+            )
         except InputError as error:
             log.error("%s", error)
             status = 1
@@ -40,7 +42,9 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _text(name: str, counts: dict[str, Any]) -> str:
-    title = f"{name}: {counts['sentences']} sentences, {counts['words']} words, {counts['mwes']} MWEs"
+    title = (
+        f"{name}: {counts['sentences']} sentences, {counts['words']} words, {counts['mwes']} MWEs"
+    )
     if counts["unannotated"]:
         title += f" ({counts['unannotated']} sentences are not annotated)"
     shares = [share for share in ("gapped", "overlapping", "unseen") if share in counts]

@@ -28,7 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--runs", type=shared.positive, metavar="N", help="train N seeds, and let dev choose")
     add("--seed", type=shared.seed, default=0, metavar="N", help="default: 0")
     add("--teacher", metavar="MODEL", help="distil this tagger, by default into the small encoder")
-    add("--unlabelled", action="extend", nargs="+", default=[], metavar="FILE", help="for --teacher")
+    add(
+        "--unlabelled", action="extend", nargs="+", default=[], metavar="FILE", help="for --teacher"
+    )
     add("--vectors", metavar="FILE", help="fastText or word2vec text vectors, for the MLP")
     add("--output", metavar="DIR", help="default: runs/LANG-ENCODER or runs/LANG-SYSTEM")
     add("--overwrite", action="store_true", help="replace a model or an unfinished run there")
@@ -57,7 +59,9 @@ def run(options: argparse.Namespace) -> None:
         name = options.encoder or ("small" if options.teacher else "multi")
         encoder, recipe = resolve_encoder(name, languages), options.recipe
     if options.config:
-        recipe = f"{recipe} with {Path(options.config).stem}" if encoder else Path(options.config).stem
+        recipe = (
+            f"{recipe} with {Path(options.config).stem}" if encoder else Path(options.config).stem
+        )
     output = Path(options.output or Path("runs") / "-".join([*languages, Path(name).name]).lower())
 
     if options.push_to_hub and is_first_rank():

@@ -58,7 +58,9 @@ def _files_of(name: str, output: str | None) -> list[str]:
         and not (skipped and path.resolve().is_relative_to(skipped))
     ]
     if not files:
-        raise InputError(f"no file in it ends in {', '.join(_INPUT_SUFFIXES)}; name the files", name)
+        raise InputError(
+            f"no file in it ends in {', '.join(_INPUT_SUFFIXES)}; name the files", name
+        )
     return files
 
 

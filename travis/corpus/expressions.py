@@ -51,5 +51,7 @@ class ExpressionIndex:
         for start, firsts in enumerate(readings):
             for words, category in (e for w in firsts for e in self._by_first_word.get(w, ())):
                 span = range(start, start + len(words))
-                if span.stop <= len(readings) and all(words[p - start] in readings[p] for p in span):
+                if span.stop <= len(readings) and all(
+                    words[p - start] in readings[p] for p in span
+                ):
                     yield MWE(tuple(span), category, 1.0)

@@ -59,7 +59,9 @@ def _pipeline(language: str) -> Any:
     try:
         pipeline = spacy.blank(language, config=config)
     except ImportError as error:
-        raise TravisError(f"raw text in {language!r} needs a package: {summarise(error)}") from error
+        raise TravisError(
+            f"raw text in {language!r} needs a package: {summarise(error)}"
+        ) from error
     pipeline.add_pipe("sentencizer")
     pipeline.max_length = 2 * limits.SENTENCE_CHARACTERS
     return pipeline

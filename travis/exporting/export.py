@@ -74,7 +74,9 @@ def _agreement(trial: _Trial, reference: _Trial, variant: str) -> float:
     if not error <= most_error * spread:
         raise _Disagreement(f"its logits are off by {error / spread:.0%} of their spread")
     if agreement < least_agreement:
-        raise _Disagreement(f"its MWEs agree with the torch model's at only {100 * agreement:.1f} F1")
+        raise _Disagreement(
+            f"its MWEs agree with the torch model's at only {100 * agreement:.1f} F1"
+        )
     if (lost := (reference.f1 or 0) - (trial.f1 or 0)) > _MOST_F1_LOST:
         raise _Disagreement(f"it loses {100 * lost:.1f} F1")
     return agreement

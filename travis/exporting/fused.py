@@ -43,7 +43,9 @@ class _Graph:
         names = [item if isinstance(item, str) else self._constant(item) for item in inputs]
         results = [f"{kind}_{len(self.nodes)}_{index}" for index in range(outputs)]
         domain = "com.microsoft" if kind.startswith("ms.") else ""
-        node = helper.make_node(kind.removeprefix("ms."), names, results, domain=domain, **attributes)
+        node = helper.make_node(
+            kind.removeprefix("ms."), names, results, domain=domain, **attributes
+        )
         self.nodes.append(node)
         return results[0] if outputs == 1 else results
 
@@ -81,7 +83,9 @@ class _Graph:
             return self.op("ms.Attention", states, weight.T, bias, lengths, num_heads=heads)
         small, scale, zero = self.op("DynamicQuantizeLinear", states, outputs=3)
         values, scales = self._int8_weights(weight)
-        return self.op("ms.QAttention", small, values, bias, scale, scales, lengths, zero, num_heads=heads)
+        return self.op(
+            "ms.QAttention", small, values, bias, scale, scales, lengths, zero, num_heads=heads
+        )
 
     def multiply(self, states: str, dense: Any, name: str) -> str:
         if name in self._int8:
@@ -116,9 +120,15 @@ def write_fused(network: Network, path: Path, int8: Collection[str]) -> None:
     weight, bias = torch.cat([h.weight for h in heads]), torch.cat([h.bias for h in heads])
     logits = graph.op("Gemm", graph.op("Squeeze", states, np.array([0])), weight, bias, transB=1)
 
-    shapes = {"input_ids": ["rows", "width"], "attention_mask": ["rows", "width"], "firsts": ["words"]}
+    shapes = {
+        "input_ids": ["rows", "width"],
+        "attention_mask": ["rows", "width"],
+        "firsts": ["words"],
+    }
     inputs = [helper.make_tensor_value_info(n, TensorProto.INT64, s) for n, s in shapes.items()]
     output = helper.make_tensor_value_info(logits, TensorProto.FLOAT, ["words", len(bias)])
     whole = helper.make_graph(graph.nodes, "travis", inputs, [output], graph.constants)
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-    onnx.save(helper.make_model(whole, opset_imports=opsets, ir_version=9), str(path), format="protobuf")
+    onnx.save(
+        helper.make_model(whole, opset_imports=opsets, ir_version=9), str(path), format="protobuf"
+    )

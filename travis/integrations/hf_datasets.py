@@ -13,7 +13,9 @@ from travis.sentence import MISSING, Sentence, Token
 from travis.tagging.schemes import encode
 
 _STRINGS = List(Value("string"))
-_MWES = List({"positions": List(Value("int32")), "category": Value("string"), "confidence": Value("float64")})
+_MWES = List(
+    {"positions": List(Value("int32")), "category": Value("string"), "confidence": Value("float64")}
+)
 FEATURES = Features(
     text=Value("string"), tokens=_STRINGS, lemmas=_STRINGS, upos=_STRINGS, tags=_STRINGS, mwes=_MWES
 )

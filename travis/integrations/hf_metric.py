@@ -22,7 +22,9 @@ class Parseme(evaluate.Metric):
             features=Features(predictions=tags, references=tags),
         )
 
-    def _compute(self, predictions: Any = None, references: Any = None, **_: Any) -> dict[str, float]:
+    def _compute(
+        self, predictions: Any = None, references: Any = None, **_: Any
+    ) -> dict[str, float]:
         scores = score(map(_sentence, references), map(_sentence, predictions))
         return {
             prefix + name: getattr(measure, name)

@@ -22,7 +22,12 @@ if not Doc.has_extension("mwes"):
 
 @Language.factory("travis", default_config={"revision": None, "backend": "auto", "threshold": None})
 def make_component(
-    nlp: Language, name: str, model: str, revision: str | None, backend: str, threshold: float | None
+    nlp: Language,
+    name: str,
+    model: str,
+    revision: str | None,
+    backend: str,
+    threshold: float | None,
 ) -> "Component":
     return Component(model, revision, backend, threshold)
 
@@ -30,7 +35,9 @@ def make_component(
 class Component:
     """Sets `doc._.mwes`, in plain data so that it survives `to_bytes`, and `doc.spans["mwes"]`."""
 
-    def __init__(self, source: str, revision: str | None, backend: str, threshold: float | None) -> None:
+    def __init__(
+        self, source: str, revision: str | None, backend: str, threshold: float | None
+    ) -> None:
         self._source, self._revision, self._backend = source, revision, backend
         self._threshold = threshold
         self._model: Identifier | None = None
@@ -56,7 +63,9 @@ class Component:
             for (doc, _, indexes), sentence in zip(parts, tagged, strict=True):
                 for mwe in sentence.mwes:
                     own = sorted({indexes[position] for position in mwe.positions})
-                    doc._.mwes.append({"tokens": own, "category": mwe.category, "confidence": mwe.confidence})
+                    doc._.mwes.append(
+                        {"tokens": own, "category": mwe.category, "confidence": mwe.confidence}
+                    )
                     doc.spans["mwes"].append(Span(doc, own[0], own[-1] + 1, mwe.category))
             yield from batch
 

@@ -46,7 +46,9 @@ def describe(
             " ".join(column[position] for position in positions)
             for column in (reading.lemmas, reading.tags, reading.forms)
         )
-        between = [reading.tags[p] for p in range(positions[0], positions[-1]) if p not in positions]
+        between = [
+            reading.tags[p] for p in range(positions[0], positions[-1]) if p not in positions
+        ]
         cues = [
             f"near\t{name}\t{gap <= 2 and tightest}",
             f"order\t{order}\t{tightest}",

@@ -33,7 +33,9 @@ class Glossary(Stored):
     @classmethod
     def learn(cls, sentences: Sequence[Sentence]) -> "Glossary":
         counts: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-        for (form, lemma, tag), count in Counter(t[:3] for s in sentences for t in s.tokens).items():
+        for (form, lemma, tag), count in Counter(
+            t[:3] for s in sentences for t in s.tokens
+        ).items():
             counts[fold(form)][fold(form if lemma == MISSING else lemma), tag] += count
         words = {form: readings.most_common(1)[0][0] for form, readings in counts.items()}
         endings: dict[str, Counter[str]] = defaultdict(Counter)

@@ -44,7 +44,9 @@ class Lexicon(Stored):
         shapes: Counter[str] = Counter()
         as_part: Counter[str] = Counter()
         for sentence, reading in zip(sentences, readings, strict=True):
-            as_part.update(reading.lemmas[p] for p in {p for m in sentence.mwes for p in m.positions})
+            as_part.update(
+                reading.lemmas[p] for p in {p for m in sentence.mwes for p in m.positions}
+            )
             for mwe in sentence.mwes:
                 categories[key_of(reading.lemmas, mwe.positions)][mwe.category] += 1
                 shapes[shape_of(reading, mwe.positions)] += 1
@@ -88,7 +90,9 @@ class Lexicon(Stored):
 
     @cached_property
     def _matcher(self) -> Matcher:
-        matcher = Matcher({k: counts[0] for k, counts in self.lemma_counts.items()}, self.longest_gap)
+        matcher = Matcher(
+            {k: counts[0] for k, counts in self.lemma_counts.items()}, self.longest_gap
+        )
         for key in self._categories:
             matcher.add(key)
         return matcher

@@ -43,7 +43,9 @@ class Decoder:
         """A decoder that has yet to be calibrated."""
         uses_lexicon = settings.lexicon and settings.decoding == "constrained"
         constraints = Constraints.learn(sentences)
-        decoding = Decoding(method=settings.decoding, constraints=constraints, uses_lexicon=uses_lexicon)
+        decoding = Decoding(
+            method=settings.decoding, constraints=constraints, uses_lexicon=uses_lexicon
+        )
         return cls(inventory, decoding, Lexicon.learn(sentences) if uses_lexicon else None)
 
     def decode(self, sentence: Sentence, logits: np.ndarray) -> list[MWE]:

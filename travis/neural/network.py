@@ -48,7 +48,8 @@ class Network(nn.Module):
 
     @property
     def plain_head(self) -> nn.Linear:
-        return [module for module in self.model.modules() if isinstance(module, nn.Linear)][-1]
+        parts = (part for part in self.model.children() if part is not self.model.base_model)
+        return [own for part in parts for own in part.modules() if isinstance(own, nn.Linear)][-1]
 
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)

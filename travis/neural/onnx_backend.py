@@ -69,7 +69,9 @@ class OnnxBackend:
     def run(self, batches: Sequence[Batch]) -> list[np.ndarray]:
         pool = ThreadPoolExecutor(self._workers)
         try:
-            return list(pool.map(lambda batch: self._session.run(None, batch._asdict())[0], batches))
+            return list(
+                pool.map(lambda batch: self._session.run(None, batch._asdict())[0], batches)
+            )
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -100,7 +102,9 @@ def open_exported(folder: ModelFolder, backend: str) -> OnnxBackend | None:
         except Exception as error:
             log.warning("%s is not used: %s", folder.path / file_name(name), summarise(error))
     if backend != "auto":
-        raise ModelError(f"{folder.path}: no usable {backend} export; export it again, or use torch")
+        raise ModelError(
+            f"{folder.path}: no usable {backend} export; export it again, or use torch"
+        )
     return None
 
 

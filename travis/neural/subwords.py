@@ -83,7 +83,9 @@ class Subwords:
         if new := [word for word in dict.fromkeys(words) if word not in self._cache]:
             space = " " if self.spec.leading_space else ""
             # Lone surrogates, which a Python string may hold, are no text to a tokenizer.
-            texts = [space + normalise(word[:1000]).encode("utf-8", "replace").decode() for word in new]
+            texts = [
+                space + normalise(word[:1000]).encode("utf-8", "replace").decode() for word in new
+            ]
             stand_in = self.spec.padding if self.spec.unknown is None else self.spec.unknown
             for word, ids in zip(new, self._encode(texts), strict=True):
                 self._cache[word] = ids[:_MOST_PIECES] or [stand_in]

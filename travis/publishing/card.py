@@ -42,7 +42,9 @@ def render_card(folder: Path, name: str) -> str:
             for language, scores in languages.items()
         ]
         columns = ("role", "name", "language", "sentences", "words", "mwes")
-        files = [[f.get(c, "") for c in columns] + [(f["sha256"] or "")[:12]] for f in record["data"]]
+        files = [
+            [f.get(c, "") for c in columns] + [(f["sha256"] or "")[:12]] for f in record["data"]
+        ]
         return templates.get_template("card.md.jinja").render(
             front_matter=yaml.safe_dump(_metadata(record, name, results), sort_keys=False),
             name=name,
@@ -63,7 +65,11 @@ def _measures(scores: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
     return [
         ("MWE-based", scores["mwe"]),
         ("Token-based", scores["token"]),
-        *((name.title(), scores["breakdowns"][name]) for name in shown if name in scores["breakdowns"]),
+        *(
+            (name.title(), scores["breakdowns"][name])
+            for name in shown
+            if name in scores["breakdowns"]
+        ),
         *((name, own["mwe"]) for name, own in scores["categories"].items()),
     ]
 

@@ -104,9 +104,13 @@ def push_model(folder: Path, repo: str, private: bool = False) -> str:
             files[CARD] = render_card(folder, repo_id).encode()
         _with_retries(lambda: commit(repo_id))
     except Exception as error:
-        cause = error if isinstance(error, TravisError) else f"cannot push to {repo}: {_explain(error)}"
+        cause = (
+            error if isinstance(error, TravisError) else f"cannot push to {repo}: {_explain(error)}"
+        )
         retry = shlex.join(["travis", "push", str(folder), repo] + ["--private"] * private)
-        raise TravisError(f"{cause}. The model is still in {folder}; retry with: {retry}") from error
+        raise TravisError(
+            f"{cause}. The model is still in {folder}; retry with: {retry}"
+        ) from error
     return f"{api.endpoint}/{repo_id}"
 
 
@@ -124,4 +128,6 @@ def download_model(repo: str, revision: str | None) -> Path:
     try:
         return Path(_with_retries(download))
     except Exception as error:
-        raise ModelError(f"{repo}: no such folder, and not from the Hub: {_explain(error)}") from error
+        raise ModelError(
+            f"{repo}: no such folder, and not from the Hub: {_explain(error)}"
+        ) from error

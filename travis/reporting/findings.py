@@ -34,7 +34,9 @@ def findings(truth: Sentence, guess: Sentence) -> Iterator[Finding]:
         elif mwe.positions in gold:
             yield Finding("category", mwe, gold[mwe.positions][0])
         else:
-            yield Finding("invented" if missed_words.isdisjoint(mwe.positions) else "boundary", mwe, None)
+            yield Finding(
+                "invented" if missed_words.isdisjoint(mwe.positions) else "boundary", mwe, None
+            )
     yield from (Finding("missed", mwe, mwe.category) for mwe in missed)
 
 

@@ -15,7 +15,14 @@ from travis.sentence import MWE, Sentence
 
 _LISTED = 12
 _BREAKDOWNS = {
-    "Continuity and length": ("continuous", "discontinuous", "length_1", "length_2", "length_3", "length_4_or_more"),
+    "Continuity and length": (
+        "continuous",
+        "discontinuous",
+        "length_1",
+        "length_2",
+        "length_3",
+        "length_4_or_more",
+    ),
     "Seen in training": ("seen", "unseen", "identical", "variant", "frequent", "rare"),
 }
 
@@ -35,14 +42,18 @@ class _Index:
         number = self.expressions.number(sentence, mwe)
         return {"category": mwe.category, "seen": seen, "expression": number, **facts}
 
-    def add(self, sentence: Sentence, groups: list[list[Mark]], entries: list[dict[str, Any]]) -> None:
+    def add(
+        self, sentence: Sentence, groups: list[list[Mark]], entries: list[dict[str, Any]]
+    ) -> None:
         text = " ".join(sentence.words)
         self.rows.append({"text": text, "html": draw(sentence.words, groups), "mwes": entries})
 
     def entries(self) -> list[dict[str, Any]]:
         return [entry for row in self.rows for entry in row["mwes"]]
 
-    def most_frequent(self, entries: list[dict[str, Any]], most: int | None) -> list[tuple[int, str, int]]:
+    def most_frequent(
+        self, entries: list[dict[str, Any]], most: int | None
+    ) -> list[tuple[int, str, int]]:
         counts = Counter(entry["expression"] for entry in entries)
         return [(n, self.expressions.name(n), count) for n, count in counts.most_common(most)]
 
@@ -64,7 +75,9 @@ def concordance_page(sentences: Sequence[Sentence], reference: Reference | None)
     for sentence in sentences:
         marks = [Mark(mwe.positions, mwe.category) for mwe in sentence.mwes]
         index.add(sentence, [marks], [index.entry(sentence, mwe) for mwe in sentence.mwes])
-    return index.render(title="MWE concordance", concordance=index.most_frequent(index.entries(), None))
+    return index.render(
+        title="MWE concordance", concordance=index.most_frequent(index.entries(), None)
+    )
 
 
 def evaluation_page(
@@ -84,7 +97,9 @@ def evaluation_page(
                     missed_by[mwe].append(names[system])
                 else:
                     prefix = f"{names[system]}: " * (len(systems) > 1)
-                    marks.append(Mark(mwe.positions, f"{prefix}{KINDS[kind][0]} {mwe.category}", kind))
+                    marks.append(
+                        Mark(mwe.positions, f"{prefix}{KINDS[kind][0]} {mwe.category}", kind)
+                    )
             groups.append(marks)
         gold_marks = [_gold_mark(mwe, own, len(systems)) for mwe, own in missed_by.items()]
         index.add(truth, [gold_marks, *groups], entries)
@@ -122,6 +137,8 @@ def _charts(scores: Sequence[Scores]) -> dict[str, dict[str, list[Measure]]]:
     for title, names in _BREAKDOWNS.items():
         rows = {LABELS[n]: [s.breakdowns.get(n, Measure()) for s in scores] for n in names}
         charts[title] = {
-            label.replace("-", " "): row for label, row in rows.items() if any(m.gold or m.predicted for m in row)
+            label.replace("-", " "): row
+            for label, row in rows.items()
+            if any(m.gold or m.predicted for m in row)
         }
     return {title: rows for title, rows in charts.items() if rows}

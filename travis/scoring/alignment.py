@@ -18,6 +18,8 @@ def line_up(
     number = skipped = untagged = reworded = 0
     first: tuple[Sentence, Sentence] | None = None
     for number, (truth, guess) in enumerate(zip_longest(gold, predicted), 1):
+        if truth is None and number == 1:
+            break
         if truth is None or guess is None or len(truth) != len(guess):
             raise _mismatch(number, truth, guess)
         first = first or (truth, guess)

@@ -25,7 +25,9 @@ def bootstrap_f1(systems: Sequence[Pairs], samples: int, seed: int) -> np.ndarra
     sets = [[(word_sets(truth), word_sets(guess)) for truth, guess in pairs] for pairs in systems]
     counts = np.array([[(len(g & p), len(g) + len(p)) for g, p in own] for own in sets])
     chance, size = np.random.default_rng(seed), counts.shape[1]
-    sums = np.array([counts[:, chance.integers(size, size=size)].sum(axis=1) for _ in range(samples)])
+    sums = np.array(
+        [counts[:, chance.integers(size, size=size)].sum(axis=1) for _ in range(samples)]
+    )
     return 2 * sums[..., 0] / np.maximum(sums[..., 1], 1)
 
 

@@ -32,7 +32,9 @@ def score_files(gold: PathLike, pred: PathLike, reference: Reference | None) -> 
         return score_pairs(line_up(read_cupt(gold), read_cupt(pred)), reference)
 
 
-def score_folders(gold: Path, pred: Path, train: Path | None, dev: Path | None) -> dict[str, Scores]:
+def score_folders(
+    gold: Path, pred: Path, train: Path | None, dev: Path | None
+) -> dict[str, Scores]:
     """Without `train` and `dev` folders, the reference is what the shared task used."""
     if train is None and dev is None:
         train, dev = gold, None if gold.resolve().name == "1.1" else gold
@@ -48,7 +50,9 @@ def score_folders(gold: Path, pred: Path, train: Path | None, dev: Path | None) 
         own = languages[language]
         own_train, own_dev = _split(train, own.name, "train"), _split(dev, own.name, "dev")
         if own_train:
-            log.info("%s: seen means in %s%s", language, own_train, f" or {own_dev}" * bool(own_dev))
+            log.info(
+                "%s: seen means in %s%s", language, own_train, f" or {own_dev}" * bool(own_dev)
+            )
         scores[language] = score_files(
             _test_file(own, "test.cupt"),
             _test_file(folder, "test.system.cupt", "test.cupt"),
@@ -76,7 +80,9 @@ def _test_file(folder: Path, *names: str) -> Path:
     return next(iter(files.values()))
 
 
-def read_systems(gold: PathLike, predictions: Sequence[str]) -> dict[str, list[tuple[Sentence, Sentence]]]:
+def read_systems(
+    gold: PathLike, predictions: Sequence[str]
+) -> dict[str, list[tuple[Sentence, Sentence]]]:
     """Each prediction lined up with gold, under the shortest name that tells it from the others."""
     if len(set(predictions)) < len(predictions):
         raise UsageError("a prediction is given twice")
@@ -85,5 +91,7 @@ def read_systems(gold: PathLike, predictions: Sequence[str]) -> dict[str, list[t
     systems = {}
     for path, name in zip(predictions, names, strict=True):
         with _naming(gold, path):
-            systems[name if len(set(names)) == len(names) else path] = list(line_up(truth, read_cupt(path)))
+            systems[name if len(set(names)) == len(names) else path] = list(
+                line_up(truth, read_cupt(path))
+            )
     return systems

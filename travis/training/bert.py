@@ -48,7 +48,11 @@ class BertTraining:
         torch.set_num_threads(thread_count())
         keep_freed_memory()
         self._data, self._settings, self._seed = data, settings, seed
-        self._encoder, self._checkpoints, self._unlabelled = Encoder(encoder), checkpoints, unlabelled
+        self._encoder, self._checkpoints, self._unlabelled = (
+            Encoder(encoder),
+            checkpoints,
+            unlabelled,
+        )
         self._accelerator = make_accelerator()
         self._inventory = _inventory_for(data, settings, teacher)
         self._decoder = Decoder.learn(data.train, self._inventory, settings)
@@ -66,7 +70,9 @@ class BertTraining:
         windows = (window for s in everything for window in self._subwords.windows(s.words))
         self._vocabulary = {piece for window in windows for piece in window.ids}
         self._relations = _relations_of(data.train) if settings.parsing_weight else []
-        self._examples = Examples(self._subwords, self._inventory, settings, self._relations, teacher)
+        self._examples = Examples(
+            self._subwords, self._inventory, settings, self._relations, teacher
+        )
 
     def _report_on_data(self) -> None:
         self.facts["tokenisation"] = {
@@ -170,7 +176,9 @@ class BertTraining:
         kept, best_f1 = self.facts["kept_seeds"], best.progress.best_f1
         for seed, other in others:
             share = 1 / (len(kept) + 1)
-            weights = {name: own.lerp(other.weights[name], share) for name, own in best.weights.items()}
+            weights = {
+                name: own.lerp(other.weights[name], share) for name, own in best.weights.items()
+            }
             learner.restore(weights)
             figures, logits = self._judge(learner)
             log.info("averaged with seed %d: dev_f1 %.2f", seed, 100 * figures["dev_f1"])

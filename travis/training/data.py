@@ -62,7 +62,9 @@ class TrainingData:
     def add(
         self, language: str, train: Sequence[Path], dev: Path | None, corpus: Corpus | None = None
     ) -> None:
-        part = Part(language, [s for path in train for s in self._read(path, "train", language)], [])
+        part = Part(
+            language, [s for path in train for s in self._read(path, "train", language)], []
+        )
         if not any(sentence.mwes for sentence in part.train):
             cause = "no MWE to learn from; give training data with codes in its MWE column"
             raise InputError(cause, ", ".join(map(str, train)))

@@ -42,4 +42,6 @@ class Derivations:
 
 def runs_of(words: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     """Every element that can arise while an MWE is built."""
-    return (words[i:j] for i in range(len(words)) for j in range(i + 1, min(len(words), i + 30) + 1))
+    return (
+        words[i:j] for i in range(len(words)) for j in range(i + 1, min(len(words), i + 30) + 1)
+    )

@@ -52,7 +52,9 @@ class Encoder:
             )
         except Exception as error:
             raise self._unavailable(error) from error
-        if lost := [k for k in report["missing_keys"] if k.startswith(model.base_model_prefix + ".")]:
+        if lost := [
+            k for k in report["missing_keys"] if k.startswith(model.base_model_prefix + ".")
+        ]:
             raise self._unavailable(ValueError(f"it has no weights for {lost[0]}"))
         network = Network(model, inventory)
         with torch.no_grad():
@@ -72,7 +74,9 @@ class Encoder:
         # Some transformers releases rebuild CamemBERT-family tokenizers so that they spell words
         # out. The encoder's own tokenizer.json is what it was pretrained with.
         if _subwords(tokenizer, 512).health(words).spelled_out_rate > _MOST_SPELLED_OUT:
-            own = cached_file(self.name, "tokenizer.json", _raise_exceptions_for_missing_entries=False)
+            own = cached_file(
+                self.name, "tokenizer.json", _raise_exceptions_for_missing_entries=False
+            )
             if own:
                 return PreTrainedTokenizerFast(tokenizer_file=own, **tokenizer.special_tokens_map)
         return tokenizer
@@ -89,7 +93,9 @@ def _inherit_heads(network: Network, inventory: Inventory, folder: ModelFolder) 
     """Keep what a trained model knows of the tags that the new data has too."""
     with reading(folder.path):
         old_heads = _heads(Network.load(folder), Inventory.model_validate(folder.manifest.tags))
-    for (head, labels), (old, old_labels) in zip(_heads(network, inventory), old_heads, strict=False):
+    for (head, labels), (old, old_labels) in zip(
+        _heads(network, inventory), old_heads, strict=False
+    ):
         for row, label in enumerate(labels):
             if label in old_labels:
                 head.weight[row] = old.weight[old_labels.index(label)]

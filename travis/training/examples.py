@@ -126,7 +126,9 @@ def plan_epochs(
         epochs = settings.epochs
     elif epochs is None:
         # A small corpus needs many passes to give the optimiser enough steps.
-        epochs = min(max(math.ceil(settings.auto_steps / len(plan[0])), _FEWEST_EPOCHS), _MOST_EPOCHS)
+        epochs = min(
+            max(math.ceil(settings.auto_steps / len(plan[0])), _FEWEST_EPOCHS), _MOST_EPOCHS
+        )
     plan += [one_epoch() for _ in range(epochs - 1)]
     left = settings.max_steps or sum(map(len, plan))
     for number, batches in enumerate(plan):

@@ -142,7 +142,9 @@ class Learner(nn.Module):
         ]
 
     def snapshot(self) -> Weights:
-        return {name: weight.detach().to("cpu", copy=True) for name, weight in self.moving().items()}
+        return {
+            name: weight.detach().to("cpu", copy=True) for name, weight in self.moving().items()
+        }
 
     def restore(self, weights: Weights) -> None:
         for name, weight in self.moving().items():

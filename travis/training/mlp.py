@@ -24,7 +24,9 @@ class Perceptron(nn.Module):
         super().__init__()
         frozen = not settings.trainable_embeddings
         self.tokens = nn.Embedding.from_pretrained(token_vectors, freeze=frozen, sparse=True)
-        self.tags = nn.Embedding.from_pretrained(_random(tags, settings.pos_dimension), freeze=frozen)
+        self.tags = nn.Embedding.from_pretrained(
+            _random(tags, settings.pos_dimension), freeze=frozen
+        )
         width = len(mlp_slots(settings)) * (token_vectors.shape[1] + settings.pos_dimension)
         self.hidden = nn.Linear(width, settings.hidden_units)
         self.dropout = nn.Dropout(settings.dropout)
@@ -120,7 +122,9 @@ def fit_mlp(
         columns = np.where(hidden, len(token_codes), tokens[order]), tags[order]
         loss = trainer.epoch(*map(torch.from_numpy, (*columns, derivations.transitions[order])))
         if not math.isfinite(loss):
-            raise TravisError("the loss is not a number (NaN); lower learning_rate in a --config file")
+            raise TravisError(
+                "the loss is not a number (NaN); lower learning_rate in a --config file"
+            )
         log.info("epoch %d/%d: loss %.4f", epoch, settings.epochs, loss)
         if not trainer.steps_left:
             break
@@ -149,11 +153,15 @@ class _Trainer:
         threads = torch.get_num_threads()
         torch.set_num_threads(1)
         losses = []
-        batches = zip(*(column.split(self._batch_size) for column in (tokens, tags, gold)), strict=True)
+        batches = zip(
+            *(column.split(self._batch_size) for column in (tokens, tags, gold)), strict=True
+        )
         with torch.sparse.check_sparse_tensor_invariants(False):
             for own_tokens, own_tags, own_gold in batches:
                 scores = self._network(own_tokens, own_tags)
-                loss = nn.functional.cross_entropy(scores, own_gold, self._class_weights, reduction="none")
+                loss = nn.functional.cross_entropy(
+                    scores, own_gold, self._class_weights, reduction="none"
+                )
                 loss.mean().backward()
                 for optimiser in self._optimisers:
                     optimiser.step()

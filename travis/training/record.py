@@ -12,16 +12,33 @@ from travis import __version__
 from travis.corpus.editions import OFFICIAL_URL, Corpus
 from travis.files import sha256_of, write_json
 from travis.machine import thread_count
+from travis.model_folder import (
+    LOCAL_PATHS,
+    RECORD_VERSION,
+    RUN_RECORD,
+    ModelFolder,
+    read_record,
+    read_versioned,
+)
 from travis.publishing.card import write_card
 from travis.scoring.scorer import Scores
-from travis.model_folder import LOCAL_PATHS, RUN_RECORD, ModelFolder, RECORD_VERSION, read_record, read_versioned
 from travis.training.data import UNNAMED_LANGUAGE, TrainingData
 
-_LIBRARIES = ("torch", "transformers", "tokenizers", "accelerate", "datasets", "scikit-learn", "numpy")
+_LIBRARIES = (
+    "torch",
+    "transformers",
+    "tokenizers",
+    "accelerate",
+    "datasets",
+    "scikit-learn",
+    "numpy",
+)
 _HEADING = re.compile(r"^(?:#+ *(.+?)[ #]*|(.+)\n[-=]{3,} *)$", re.MULTILINE)
 
 
-def new_record(identity: dict[str, Any], data: TrainingData, facts: dict[str, Any]) -> dict[str, Any]:
+def new_record(
+    identity: dict[str, Any], data: TrainingData, facts: dict[str, Any]
+) -> dict[str, Any]:
     return {
         "format_version": RECORD_VERSION,
         **identity,
@@ -65,7 +82,9 @@ def _credit(corpus: Corpus) -> dict[str, Any]:
 
 def write_local_paths(folder: Path, data: TrainingData) -> None:
     """Where the data lies on this machine. Kept apart from the record, which is published."""
-    paths = {facts["sha256"]: os.path.abspath(path) for path, facts in data.files if facts["sha256"]}
+    paths = {
+        facts["sha256"]: os.path.abspath(path) for path, facts in data.files if facts["sha256"]
+    }
     write_json(folder / LOCAL_PATHS, {"format_version": RECORD_VERSION, "paths": paths})
 
 
@@ -97,6 +116,8 @@ def add_scores(folder: Path, gold: Path, scores: Scores) -> None:
     language = named if named in languages else "+".join(languages) or UNNAMED_LANGUAGE
     split = gold.name.partition(".")[0]
     # The run's own dev scores are kept.
-    record["scores"].setdefault("dev file" if split == "dev" else split, {})[language] = scores.to_dict()
+    record["scores"].setdefault("dev file" if split == "dev" else split, {})[language] = (
+        scores.to_dict()
+    )
     write_json(folder / RUN_RECORD, record)
     write_card(folder, folder.resolve().name)

@@ -17,7 +17,10 @@ log = logging.getLogger(__name__)
 
 
 def train_transition_system(
-    sentences: Sequence[Sentence], settings: SvmSettings | MlpSettings, seed: int, vectors: str | None
+    sentences: Sequence[Sentence],
+    settings: SvmSettings | MlpSettings,
+    seed: int,
+    vectors: str | None,
 ) -> tuple[TransitionIdentifier, dict[str, Any]]:
     glossary = Glossary.learn(sentences)
     readings = [glossary.read(sentence) for sentence in sentences]

@@ -43,7 +43,9 @@ class Workspace:
         if not (output / MANIFEST).is_file():
             raise TravisError(f"{output}: exists and is no travis model; choose another --output")
         if not overwrite:
-            raise TravisError(f"{output}: holds a model; choose another --output or use --overwrite")
+            raise TravisError(
+                f"{output}: holds a model; choose another --output or use --overwrite"
+            )
         for path in inputs:
             if path.resolve().is_relative_to(self._target):
                 raise TravisError(f"{path}: would be lost with {output}; choose another --output")

@@ -18,7 +18,10 @@ _COLUMNS = 4
 def plot_trials(space: Space, ranked: Sequence[Mapping[str, Any]], top: int, path: Path) -> None:
     rows = math.ceil(len(space) / _COLUMNS)
     figure = Figure(figsize=(3.2 * _COLUMNS, 2.4 * rows + 0.4), layout="constrained")
-    groups = ((f"all {len(ranked)} trials", ranked, "#c9ced6"), (f"top {top}", ranked[:top], "#1f5fa8"))
+    groups = (
+        (f"all {len(ranked)} trials", ranked, "#c9ced6"),
+        (f"top {top}", ranked[:top], "#1f5fa8"),
+    )
     for index, (name, distribution) in enumerate(space.items(), 1):
         axes = figure.add_subplot(rows, _COLUMNS, index, title=name, ylabel="trials")
         for label, trials, colour in groups:

@@ -51,7 +51,10 @@ class Search:
         self._identity = {
             "system": base.system,
             "settings": base.model_dump(),
-            "space": {k: json.loads(optuna.distributions.distribution_to_json(d)) for k, d in space.items()},
+            "space": {
+                k: json.loads(optuna.distributions.distribution_to_json(d))
+                for k, d in space.items()
+            },
             "seeds": list(seeds),
             "seed": search_seed,
             "train_words": train_words,
@@ -78,7 +81,9 @@ class Search:
             done = len(study.get_trials(states=[TrialState.COMPLETE]))
             for index in tqdm(range(done, trials), "trials", initial=done, total=trials):
                 # Seeded by its place, so that a resumed study draws what an unbroken one would.
-                study.sampler = optuna.samplers.RandomSampler(hash((self._search_seed, index)) % 2**32)
+                study.sampler = optuna.samplers.RandomSampler(
+                    hash((self._search_seed, index)) % 2**32
+                )
                 trial = study.ask(self._space)
                 study.tell(trial, self.f_g(with_values(self._base, trial.params)))
             return self._conclude(study, folder, top)
@@ -100,13 +105,17 @@ class Search:
         if earlier["format_version"] > FORMAT_VERSION:
             raise TravisError(f"{path}: written by a newer release; upgrade travis")
         if changed := differences(earlier, self._identity):
-            raise TravisError(f"{path}: made with other {', '.join(changed)}; choose another --output")
+            raise TravisError(
+                f"{path}: made with other {', '.join(changed)}; choose another --output"
+            )
         for killed in study.get_trials(states=[TrialState.RUNNING]):
             study.tell(killed.number, state=TrialState.FAIL)
         return study
 
     def _conclude(self, study: optuna.Study, folder: Path, top: int | None) -> dict[str, Any]:
-        trials = sorted(study.get_trials(states=[TrialState.COMPLETE]), key=lambda t: -(t.value or 0))
+        trials = sorted(
+            study.get_trials(states=[TrialState.COMPLETE]), key=lambda t: -(t.value or 0)
+        )
         top = min(top or max(round(_TOP_SHARE[self._base.system] * len(trials)), 1), len(trials))
         ranked = [trial.params for trial in trials]
         by_trend = with_values(self._base, trend(self._space, ranked[:top]))

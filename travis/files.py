@@ -31,7 +31,7 @@ def staged_file(path: PathLike) -> Iterator[Path]:
             shutil.copymode(target, staging)
         staging.replace(target)
     except OSError as error:
-        if error.filename in (None, str(staging)):
+        if error.errno and error.filename in (None, str(staging)):
             error.filename = str(path)
         raise
     finally:

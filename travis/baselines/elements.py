@@ -54,7 +54,7 @@ class Elements:
         self._words = self._next = self.starts[-1]
         self.codes = np.zeros((3, 2 * self._words), dtype=np.uint64)
         for attribute in (FORM, LEMMA, POS):
-            texts = (text for reading in readings for text in reading[attribute])
+            texts = (text for reading in readings for text in reading.columns[attribute])
             self.codes[attribute, 1 : self._words] = np.fromiter(map(code, texts), np.uint64)
         # Each element's first and last word.
         self.first = np.arange(2 * self._words)

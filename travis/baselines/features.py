@@ -18,7 +18,7 @@ from travis.baselines.transitions import (
 )
 from travis.settings import SvmSettings
 
-_NGRAMS = {
+_NGRAMS: dict[str, list[tuple[int, ...]]] = {
     "base_ngrams": [(S0,), (S1,), (B0,), (S0, S1), (S0, B0), (S0, B1), (S1, B0)],
     "unigram_b1": [(B1,)],
     "bigram_s0_b2": [(S0, B2)],

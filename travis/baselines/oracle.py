@@ -22,7 +22,7 @@ def _coexist(small: WordSet, large: WordSet) -> bool:
 
 
 def expressible(gold: Collection[WordSet]) -> list[WordSet]:
-    """The MWEs to train on, longest first. Of two that cross or partly overlap, the shorter goes."""
+    """The MWEs to train on, longest first. Of two that cross or overlap, the shorter goes."""
     clashes: dict[WordSet, list[WordSet]] = {words: [] for words in gold}
     open_spans: list[WordSet] = []
     for words in sorted(clashes):

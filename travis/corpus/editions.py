@@ -52,7 +52,7 @@ def language_code(text: str) -> str:
 def find_corpus(
     language: str, edition: str | None = None, data: str | None = None, *, fetch: bool = False
 ) -> Corpus:
-    """A corpus with a train split. Downloads go to the cache, or with `fetch` to the data folder."""
+    """A corpus with a train split. Only with `fetch` is a user's data folder written to."""
     language = language_code(language)
     chosen = data or os.environ.get("TRAVIS_DATA")
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "travis" / "corpora"

@@ -64,11 +64,10 @@ def tag_rows(model: Identifier, rows: Mapping[str, Any]) -> dict[str, Any]:
         for own, a, b in zip(words, lemmas, tags, strict=True)
     ]
     found = [_annotation(sentence) for sentence in model.predict(sentences)]
-    if not batched:
-        return {f"predicted_{name}": value for name, value in found[0].items()}
-    # Typed, or a first batch without any MWE would fix the column's type as null.
-    types = FEATURES.arrow_schema
-    return {
-        f"predicted_{name}": pyarrow.array([row[name] for row in found], types.field(name).type)
-        for name in ("tags", "mwes")
+    # Typed, or first rows without any MWE would fix the column's type as null.
+    mwe_type = FEATURES.arrow_schema.field("mwes").type
+    columns = {
+        "predicted_tags": [row["tags"] for row in found],
+        "predicted_mwes": [pyarrow.scalar(row["mwes"], mwe_type) for row in found],
     }
+    return columns if batched else {name: own[0] for name, own in columns.items()}

@@ -21,6 +21,10 @@ class Reading(NamedTuple):
     tags: list[str]
     guessed: bool
 
+    @property
+    def columns(self) -> tuple[list[str], list[str], list[str]]:
+        return self.forms, self.lemmas, self.tags
+
 
 class Glossary(Stored):
     # What the training data had. What it lacked is ignored in the input too.

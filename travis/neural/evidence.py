@@ -47,7 +47,7 @@ def _head_probabilities(
     """The MWEs that one head's layers suggest, with their probability in each category."""
     found: dict[Positions, Counter[str]] = defaultdict(Counter)
     tagged = begin + inside
-    for column in np.flatnonzero(begin.max(axis=0) > _FLOOR / 2):
+    for column in np.flatnonzero(begin.max(axis=0) > _FLOOR / 2).tolist():
         rows = np.flatnonzero(tagged[:, column] > _FLOOR / 2)
         other = np.maximum(1 - tagged[rows, column], 1e-6)
         category = categories[column]

@@ -92,7 +92,7 @@ class Subwords:
         return [self._cache[word] for word in words]
 
     def windows(self, words: Sequence[str], limit: int | None = None) -> list[Window]:
-        """Windows that overlap by a quarter. Each word belongs to the one where it is most central."""
+        """Windows that overlap by a quarter. A word belongs to the one where it is most central."""
         prefix, suffix = self.spec.prefix, self.spec.suffix
         room = min(limit or self.spec.limit, self.spec.limit) - len(prefix) - len(suffix)
         pieces = [ids[: max(room // 4, 1)] for ids in self.pieces(words)]

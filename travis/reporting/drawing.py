@@ -58,4 +58,5 @@ def notebook_html(sentence: Sentence) -> str:
         Mark(m.positions, m.category + ("" if m.confidence is None else f" {m.confidence:.2f}"))
         for m in sentence.mwes
     ]
-    return f"<style>{(ASSETS / 'drawing.css').read_text('utf-8')}</style>{draw(sentence.words, [marks])}"
+    style = (ASSETS / "drawing.css").read_text("utf-8")
+    return f"<style>{style}</style>{draw(sentence.words, [marks])}"

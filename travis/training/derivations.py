@@ -31,11 +31,11 @@ class Derivations:
             self.recovered_mwes += len(gold.intersection(configuration.marked.values()))
         table = np.array(steps)
         self.focus, self.transitions = table[:, :-3], table[:, -3]
-        # For each step: how often training has the MWE being built, and whether its sentence has any.
+        # For each step: the count of the MWE being built, and whether its sentence has any MWE.
         self.frequencies, self.near_mwe = table[:, -2], table[:, -1] == 1
 
     def mwe_texts(self, attribute: int) -> set[tuple[str, ...]]:
-        columns = ((r.forms, r.lemmas, r.tags)[attribute] for r in self.readings)
+        columns = (reading.columns[attribute] for reading in self.readings)
         pairs = zip(columns, self._gold, strict=True)
         return {tuple(column[p] for p in words) for column, gold in pairs for words in gold}
 

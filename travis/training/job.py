@@ -102,9 +102,10 @@ def _train_bert(
     teacher = None
     unlabelled: list[Sentence] = []
     if job.teacher:
-        teacher = load(job.teacher, backend="torch")
-        if not isinstance(teacher, Tagger):
-            raise UsageError(f"--teacher takes a bert model, and {job.teacher} is {teacher.system}")
+        loaded = load(job.teacher, backend="torch")
+        if not isinstance(loaded, Tagger):
+            raise UsageError(f"--teacher takes a bert model, and {job.teacher} is {loaded.system}")
+        teacher = loaded
         language = next(iter(job.data.languages + teacher.languages), None)
         for name in job.unlabelled:
             sentences = read_input(name, None, language, teacher.manifest.contractions)

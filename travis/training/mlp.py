@@ -4,13 +4,14 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
 from travis.baselines.classifiers import Arrays, mlp_attribute, mlp_slots
-from travis.baselines.elements import LEMMA, POS, as_table, code, joined_code, look_up
+from travis.baselines.elements import POS, as_table, code, joined_code, look_up
 from travis.baselines.transitions import MARK, MERGE, SHIFT, TRANSITIONS
 from travis.errors import TravisError
 from travis.settings import MlpSettings
@@ -54,7 +55,7 @@ def vocabulary_of(derivations: Derivations, settings: MlpSettings) -> set[tuple[
 
 
 def _word_counts(derivations: Derivations, attribute: int) -> Counter[str]:
-    columns = (r.lemmas if attribute == LEMMA else r.forms for r in derivations.readings)
+    columns = (reading.columns[attribute] for reading in derivations.readings)
     return Counter(word for column in columns for word in column)
 
 
@@ -143,7 +144,7 @@ class _Trainer:
         table = network.tokens.weight
         dense = [w for w in network.parameters() if w.requires_grad and w is not table]
         # The fused kernel cannot take the token table's sparse gradient.
-        groups = [{"params": dense, "fused": True}, {"params": [table]}]
+        groups: list[dict[str, Any]] = [{"params": dense, "fused": True}, {"params": [table]}]
         self._optimisers = [
             torch.optim.Adagrad(lr=settings.learning_rate, eps=1e-7, **group) for group in groups
         ]

@@ -26,13 +26,17 @@ def plot_trials(space: Space, ranked: Sequence[Mapping[str, Any]], top: int, pat
         axes = figure.add_subplot(rows, _COLUMNS, index, title=name, ylabel="trials")
         for label, trials, colour in groups:
             values = [trial[name] for trial in trials]
-            style = {"color": colour, "label": label if index == 1 else None}
+            style: dict[str, Any] = {"color": colour, "label": label if index == 1 else None}
             if isinstance(distribution, CategoricalDistribution):
                 choices = distribution.choices
                 axes.bar(list(map(str, choices)), list(map(values.count, choices)), **style)
             else:
                 bounds = [trial[name] for trial in ranked]
-                axes.hist(values, np.geomspace(0.99 * min(bounds), 1.01 * max(bounds), 8), **style)
+                axes.hist(
+                    values,
+                    np.geomspace(0.99 * min(bounds), 1.01 * max(bounds), 8).tolist(),
+                    **style,
+                )
                 axes.set_xscale("log")
                 axes.minorticks_off()
                 ticks = np.geomspace(min(bounds), max(bounds), 4)

@@ -1,0 +1,211 @@
+"""Real processes, killed or starved, and what they leave behind."""
+
+import functools
+import json
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from helpers import PROJECT, TRAVIS, environment, run, run_ok, save, travis_ok
+from safetensors import safe_open
+from safetensors.numpy import load_file
+
+import travis
+
+
+def start(*arguments, **options):
+    return subprocess.Popen(
+        [*TRAVIS, *map(str, arguments)], env=environment(), stderr=subprocess.PIPE, **options
+    )
+
+
+def stop_when(process, condition, number):
+    deadline = time.monotonic() + 200
+    while not condition():
+        assert process.poll() is None, process.stderr.read().decode()
+        assert time.monotonic() < deadline
+        time.sleep(0.003)
+    process.send_signal(number)
+    said = process.stderr.read().decode()
+    assert process.wait() == (-number if number == signal.SIGKILL else 128 + number), said
+    assert "Traceback" not in said
+    return said
+
+
+def has_steps(checkpoint, steps):
+    if not checkpoint.exists():
+        return False
+    with safe_open(checkpoint, "np") as stored:
+        return json.loads(stored.metadata()["progress"])["steps"] >= steps
+
+
+def test_training_resumes_to_the_weights_of_an_unbroken_run(
+    on_corpus, encoder, quick, tmp_path, cli
+):
+    config = save(
+        tmp_path / "often.toml",
+        quick.read_text() + "checkpoint_seconds = 0\nbatch_size = 4\nparsing_weight = 0.1",
+    )
+    flags = [
+        *on_corpus,
+        "--encoder",
+        encoder(),
+        "--config",
+        config,
+        "--epochs",
+        2,
+        "--runs",
+        2,
+        "--fit-dev",
+        "--output",
+    ]
+    travis_ok(*flags, tmp_path / "whole")
+    model, partial = tmp_path / "model", tmp_path / "model.partial"
+    for name, steps, number in (
+        ("run-1", 7, signal.SIGKILL),
+        ("run-1", 55, signal.SIGINT),
+        ("run-2", 20, signal.SIGTERM),
+        ("refit", 3, signal.SIGKILL),
+    ):
+        checkpoint = partial / f"{name}.safetensors"
+        reached = functools.partial(has_steps, checkpoint, steps)
+        said = stop_when(start(*flags, model, "--resume"), reached, number)
+        assert not model.exists()
+        assert number == signal.SIGKILL or "--resume" in said
+    assert "holds an unfinished run" in cli(*flags, model).err
+    assert (
+        "have changed: seed, epochs"
+        in cli(*flags, model, "--resume", "--seed", 5, "--epochs", 3).err
+    )
+    assert (
+        "have changed: data"
+        in cli(*flags, model, "--resume", "--dev", PROJECT / "sample/test.cupt").err
+    )
+    assert "fit on train and dev: resuming after step" in cli(*flags, model, "--resume").err
+    for name in ("model.safetensors", "layers.safetensors", "travis.json"):
+        assert (model / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
+    assert not partial.exists()
+    assert "already trained" in cli(*flags, model, "--resume").err
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_killed_prediction_leaves_only_whole_files(number, trained, corpus, tmp_path, cli):
+    text = (corpus / "train.cupt").read_text()
+    for name, copies in (("a", 1), ("b", 40)):
+        save(tmp_path / f"in/{name}.cupt", text * copies)
+    output = tmp_path / "out"
+    flags = ["predict", "--model", trained("lexicon"), tmp_path / "in", "--output", output]
+    stop_when(
+        start(*flags), lambda: any(path.stat().st_size for path in output.glob(".b.cupt.*")), number
+    )
+    assert [name for name in os.listdir(output) if number != signal.SIGKILL or name[0] != "."] == [
+        "a.cupt"
+    ]
+    assert cli(*flags, "--skip-existing").status == 0
+    assert (output / "b.cupt").read_text() == (output / "a.cupt").read_text() * 40
+
+
+def test_a_closed_pipe_and_a_full_disk(trained, corpus, tmp_path):
+    flags = [
+        "predict",
+        "--model",
+        trained("lexicon"),
+        save(tmp_path / "in.cupt", (corpus / "train.cupt").read_text() * 9),
+    ]
+    process = start(*flags, stdout=subprocess.PIPE)
+    process.stdout.readline()
+    process.stdout.close()
+    assert (
+        process.stderr.read()
+        == b"error: the output pipe was closed before everything was written\n"
+    )
+    with open("/dev/full", "wb") as full:
+        process = start(*flags, stdout=full)
+    assert (
+        process.stderr.read()
+        == b"error: no space left on the disk; free some and run the command again\n"
+    )
+    assert process.wait() == 1
+
+
+@pytest.mark.parametrize("system", ["svm", "bert"])
+def test_a_failed_save_keeps_the_old_model(system, on_corpus, trained, encoder, tmp_path):
+    def small_files_only():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+    model = trained("lexicon", tmp_path / "model")
+    flags = ["--encoder", encoder(), "--max-steps", 1] if system == "bert" else ["--system", system]
+    result = run(
+        *TRAVIS, *on_corpus, *flags, "--output", model, "--overwrite", preexec_fn=small_files_only
+    )
+    assert result.status == 1 and "File too large" in result.err
+    assert os.listdir(tmp_path) == ["model"]
+    assert travis.load(model).system == "lexicon"
+
+
+def test_a_loss_that_turns_nan(on_corpus, encoder, tmp_path, cli):
+    config = save(tmp_path / "wild.toml", "learning_rate = 1e30")
+    result = cli(
+        *on_corpus, "--encoder", encoder(), "--config", config, "--output", tmp_path / "model"
+    )
+    assert result.status == 1 and "not a number (NaN) at step" in result.err
+    assert not (tmp_path / "model").exists()
+
+
+TWO_RANKS = [
+    sys.executable,
+    "-m",
+    "torch.distributed.run",
+    "--nproc_per_node",
+    2,
+    "--rdzv-backend",
+    "c10d",
+]
+TWO_RANKS += ["--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1"]
+LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo"}
+
+
+def test_two_ranks_predict_the_one_process_file(trained, corpus, tmp_path, cli):
+    source = save(
+        tmp_path / "in.cupt",
+        (corpus / "train.cupt").read_text() + (corpus / "test.cupt").read_text(),
+    )
+    assert len(list(travis.read_cupt(source))) % 2 == 1
+    flags = ["predict", "--model", trained("default"), source]
+    assert run_ok(*TWO_RANKS, "-m", "travis", *flags, env=LOOPBACK).out == cli(*flags).out
+
+
+def test_two_ranks_train_the_one_process_model(on_corpus, encoder, quick, tmp_path):
+    # Without dropout, splitting a batch between ranks changes nothing but rounding.
+    still = shutil.copytree(encoder(), tmp_path / "encoder")
+    config = json.loads((still / "config.json").read_text()) | {
+        "hidden_dropout_prob": 0,
+        "attention_probs_dropout_prob": 0,
+    }
+    save(still / "config.json", json.dumps(config))
+    odd = save(tmp_path / "odd.toml", quick.read_text() + "batch_size = 73")
+    flags = [
+        *on_corpus[1:],
+        "--encoder",
+        still,
+        "--config",
+        odd,
+        "--recipe",
+        "paper",
+        "--runs",
+        2,
+        "--epochs",
+        2,
+        "--output",
+    ]
+    result = run_ok(*TWO_RANKS, PROJECT / "travis/train.py", *flags, tmp_path / "two", env=LOOPBACK)
+    assert result.out == f"{tmp_path / 'two'}\n"
+    travis_ok("train", *flags, tmp_path / "one")
+    one, two = (load_file(tmp_path / name / "model.safetensors") for name in ("one", "two"))
+    assert two["classifier.weight"] == pytest.approx(one["classifier.weight"], abs=1e-4)
+    assert not (tmp_path / "two.partial").exists()

@@ -1,0 +1,185 @@
+"""Tag schemes and decoders, the latter against brute force."""
+
+import math
+from collections import Counter
+from itertools import combinations, pairwise, product
+
+import numpy as np
+import pytest
+from helpers import REAL_FILES, found, mwe_lists, save, sentence
+from hypothesis import given
+from hypothesis import strategies as st
+
+import travis
+from travis import MWE
+from travis.neural.decoder import Decoder
+from travis.neural.inventory import Inventory
+from travis.settings import BertSettings
+from travis.tagging.calibration import choose_threshold, fit_logistic, sigmoid
+from travis.tagging.constraints import Constraints, best_analysis, odds
+from travis.tagging.lattice import mwe_probabilities
+from travis.tagging.schemes import decode, encode, held_by_iob
+
+
+@given(mwe_lists())
+def test_layered_tags_lose_nothing(mwes):
+    assert decode(encode(mwes, 9, "layered")) == sorted(mwes)
+
+
+@given(mwe_lists())
+def test_plain_tags_give_back_exactly_what_they_claim_to_hold(mwes):
+    tags, held = encode(mwes, 9), held_by_iob(mwes)
+    assert decode(tags) == sorted(held)
+    assert bool(held) == bool(mwes)
+    assert not any(";" in tag or tag[1:2].isdigit() for tag in tags)
+
+
+@given(
+    st.lists(st.sampled_from(["O", "B-A", "I-A", "I-B", "I2-A;B-A", "B-", "", "junk"]), max_size=12)
+)
+def test_any_tags_decode_to_valid_mwes(tags):
+    covered = {position for mwe in decode(tags) for position in mwe.positions}
+    assert covered == {i for i, tag in enumerate(tags) if tag[-1:] in ("A", "B")}
+
+
+def test_the_decoding_rules():
+    tags = ["I-A", "B-B", "O", "I-A", "I-B", "B-A", "B-A", "I-A"]
+    assert [(m.category, m.positions) for m in decode(tags)] == [
+        ("A", (0, 3)),
+        ("B", (1, 4)),
+        ("A", (5,)),
+        ("A", (6, 7)),
+    ]
+
+
+def test_layered_tags_hold_every_real_corpus():
+    if not REAL_FILES:
+        pytest.skip("the real corpora are not here")
+    for path in REAL_FILES:
+        for own in travis.read_cupt(path):
+            assert tuple(decode(encode(own.mwes, len(own), "layered"))) == own.mwes
+
+
+def test_convert_there_and_back(tmp_path, cli):
+    source = tmp_path / "in.cupt"
+    travis.write_cupt(
+        [sentence("took a nap and a bath", ("L", 0, 2), ("L", 0, 5), ("V", 1, 4))], source
+    )
+    plain = cli("convert", source, "--to", "iob")
+    assert "cannot hold 1 of 3" in plain.err
+    assert [r.split("\t")[-1] for r in plain.out.splitlines()[3:-1]] == [
+        "B-L",
+        "B-V",
+        "I-L",
+        "O",
+        "I-V",
+        "O",
+    ]
+    layered = cli("convert", source, "--to", "iob", "--scheme", "layered")
+    assert "cannot hold 0 of 3" in layered.err
+    assert (
+        cli("convert", save(tmp_path / "tags", layered.out), "--to", "cupt").out
+        == source.read_text()
+    )
+    assert f"{source}:4: '1:L;2:L' is no tag" in cli("convert", source, "--to", "cupt").err
+    assert "this is the input" in cli("convert", source, "--to", "iob", "--output", source).err
+
+
+def test_convert_leaves_a_blind_file_blind(corpus, cli):
+    for target in ("iob", "cupt"):
+        assert (
+            cli("convert", corpus / "test.blind.cupt", "--to", target).out
+            == (corpus / "test.blind.cupt").read_text()
+        )
+
+
+log_odds = st.tuples(st.floats(-4, 4), st.floats(-4, 4))
+
+
+@given(
+    st.dictionaries(st.integers(0, 9), log_odds, min_size=1, max_size=6),
+    st.integers(1, 4),
+    st.booleans(),
+)
+def test_the_lattice_equals_a_sum_over_all_valid_sequences(words, step, one_word):
+    positions = sorted(words)
+    total, weights = 0.0, Counter()
+    for tags in product("OBI", repeat=len(positions)):
+        if "".join(tags).lstrip("O").startswith("I"):
+            continue
+        mwes = [
+            tuple(positions[i] for i in m.positions) for m in decode([f"{tag}-X" for tag in tags])
+        ]
+        if all(
+            (one_word or len(m) > 1) and all(b - a <= step for a, b in pairwise(m)) for m in mwes
+        ):
+            weight = math.exp(
+                sum(words[p][t == "I"] for p, t in zip(positions, tags, strict=True) if t != "O")
+            )
+            total += weight
+            weights.update(dict.fromkeys(mwes, weight))
+    expected = {
+        mwe: weight / total
+        for mwe, weight in weights.items()
+        if weight / total >= 0.0123 and len(mwe) <= 4
+    }
+    begin, inside = zip(*(words[position] for position in positions), strict=True)
+    options = {"longest_step": step, "one_word": one_word, "most_words": 4, "floor": 0.0123}
+    assert mwe_probabilities(positions, begin, inside, **options) == pytest.approx(expected)
+
+
+@given(
+    mwe_lists(6),
+    mwe_lists(6),
+    st.lists(st.floats(0.02, 0.99), min_size=10, max_size=10),
+    mwe_lists(6),
+)
+def test_the_chosen_analysis_is_the_best_valid_one(some, more, confidences, training):
+    constraints = Constraints.learn([travis.Sentence.from_words("abcdef", training)])
+    candidates = list(
+        {
+            m.positions: MWE(m.positions, m.category, p)
+            for m, p in zip(some + more, confidences, strict=False)
+        }.values()
+    )
+
+    def valid(mwes):
+        clashing = [(a, b) for a, b in combinations(mwes, 2) if set(a.positions) & set(b.positions)]
+        return all(constraints.may_share_words(*pair) for pair in clashing)
+
+    subsets = (own for size in range(len(candidates) + 1) for own in combinations(candidates, size))
+    chosen = best_analysis(candidates, constraints)
+    assert valid(chosen)
+    assert sum(map(odds, chosen)) == pytest.approx(
+        max(sum(map(odds, own)) for own in subsets if valid(own))
+    )
+
+
+@pytest.mark.parametrize(("training", "expected"), [(("V", 0, 1), []), (("V", 0), [("V", 1)])])
+def test_one_word_mwes_are_allowed_only_if_training_has_them(training, expected):
+    data = [sentence("a b", training)]
+    inventory = Inventory.learn(data, "layered")
+    decoder = Decoder.learn(data, inventory, BertSettings(decoding="constrained"))
+    fragment = sentence("x y z", ("V", 1))
+    assert found([decoder.tag(fragment, 14 * inventory.targets(fragment), 0.3)]) == [expected]
+
+
+@pytest.mark.parametrize("method", ["argmax", "constrained"])
+@given(mwes=mwe_lists())
+def test_certain_logits_decode_to_their_annotation(method, mwes):
+    gold = travis.Sentence.from_words("abcdefghi", {m.positions: m for m in mwes}.values())
+    inventory = Inventory.learn([gold], "layered")
+    decoder = Decoder.learn([gold], inventory, BertSettings(decoding=method))
+    decoder.decoding.weights = {"layered_head": 1.0}
+    assert decoder.tag(gold, 30 * inventory.targets(gold), 0.5).mwes == gold.mwes
+
+
+def test_calibration_recovers_true_probabilities():
+    chance = np.random.default_rng(0)
+    features = np.column_stack([np.ones(4000), chance.normal(size=4000)])
+    labels = chance.random(4000) < sigmoid(features @ [-1.0, 2.0])
+    assert fit_logistic(features, labels, np.zeros(2), np.ones(2)) == pytest.approx(
+        [-1, 2], abs=0.15
+    )
+    assert fit_logistic([], [], np.array([3.0]), np.ones(1)) == [3.0]
+    assert choose_threshold([(0.9, True), (0.8, True), (0.1, False)], gold=3) == 0.4

@@ -100,7 +100,7 @@ def _missing_separator(lines: list[str]) -> str:
 
 
 def _completed(lines: list[str], block: Block, number: int) -> list[str]:
-    """With one well-formed source_sent_id before the rows, and a blank line after them."""
+    """With a source_sent_id before the rows, and a blank line after them."""
     end = _line_end(lines)
     if not split_row(lines[-1])[1]:
         lines[-1] += end

@@ -1,0 +1,122 @@
+"""The package as users get it, and the examples of the docs."""
+
+import re
+import shutil
+import site
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import PROJECT, environment, run_ok, save
+
+from travis.config import resolve_encoder
+from travis.settings import SYSTEMS
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    """A git repository of the working tree."""
+    folder = tmp_path_factory.mktemp("source")
+    for name in ("travis", "configs"):
+        shutil.copytree(PROJECT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(PROJECT / name, folder)
+    author = [
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test@example.org",
+        "-c",
+        "commit.gpgsign=false",
+    ]
+    for command in (["init"], ["add", "."], [*author, "commit", "-m", "Test"]):
+        run_ok("git", *command, cwd=folder)
+    return folder
+
+
+def install(requirement, folder):
+    """A new environment with our libraries, but without the checkout. Gives its variables."""
+    run_ok(sys.executable, "-m", "venv", "--without-pip", folder)
+    python = folder / "bin/python"
+    # A path in a .pth file does not bring along the .pth files there, such as the editable install.
+    save(next(folder.glob("lib/*/site-packages")) / "libraries.pth", site.getsitepackages()[0])
+    run_ok(
+        python,
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-index",
+        "--no-build-isolation",
+        "--ignore-installed",
+        requirement,
+    )
+    home = run_ok(python, "-c", "import travis; print(travis.__file__)", cwd=folder).out
+    assert Path(home).is_relative_to(folder)
+    return {"PATH": f"{folder / 'bin'}:{environment()['PATH']}"}
+
+
+def pages():
+    readme = PROJECT / "README.md"
+    linked = [
+        PROJECT / name
+        for name in re.findall(
+            r"\((docs/\w+\.md)\)", readme.read_text().partition("## Documentation")[2]
+        )
+    ]
+    assert sorted(linked) == sorted(PROJECT.glob("docs/*.md"))
+    return [readme, *linked]
+
+
+def test_the_examples_run_on_the_wheel(source, hub, mirror, encoder, tmp_path):
+    run_ok(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, source)
+    env = install(next(tmp_path.glob("*.whl")), tmp_path / "venv") | hub.env
+    hub.add(resolve_encoder("mono", ["FR"]), encoder("camembert"))
+    hub.add(resolve_encoder("small", []), encoder("bert"))
+    home = tmp_path / "home"
+    shutil.copytree(PROJECT / "sample", home / "sample")
+    # The launcher's script, from the wheel too.
+    (home / "travis").symlink_to(next(tmp_path.glob("venv/lib/*/site-packages/travis")))
+    examples = [
+        block
+        for page in pages()
+        for block in re.findall(r"```(bash|python)\n(.*?)```", page.read_text(), re.DOTALL)
+    ]
+    assert len(examples) > 15
+    for language, code in examples:
+        run_ok(
+            *(["bash", "-e", "-o", "pipefail"] if language == "bash" else ["python"]),
+            "-c",
+            code,
+            cwd=home,
+            env=env,
+        )
+    assert "MWE evaluation" in (home / "report.html").read_text()
+
+
+def test_an_install_from_a_git_url(source, corpus, tmp_path):
+    env = install(f"git+{source.as_uri()}", tmp_path / "venv")
+    script = f"""
+        travis train --system lexicon --train '{corpus}/train.cupt' --output model
+        travis predict --model model '{corpus}/test.cupt' --output out.cupt
+        travis report --pred out.cupt --output report.html
+        travis evaluate --gold '{corpus}/test.cupt' --pred out.cupt
+        travis train --lang HI --encoder mono 2>&1 | cat
+    """
+    said = run_ok("bash", "-ec", script, cwd=tmp_path, env=env).out
+    assert "## Global evaluation" in said and "only for DE, EL, EN, FR" in said
+
+
+def test_the_quickstart(hub, encoder, tmp_path):
+    if not list(PROJECT.glob(".venv/installed-*")):
+        pytest.skip("it would install into .venv, which scripts/test has not made")
+    hub.add(resolve_encoder("small", []), encoder("bert"))
+    said = run_ok(PROJECT / "scripts/quickstart", tmp_path / "model", env=hub.env).out
+    assert "[gave up: VPC.full" in said and "no benchmark" in said
+
+
+def test_every_setting_is_documented():
+    text = "".join(page.read_text() for page in pages())
+    assert [
+        name for kind in SYSTEMS.values() for name in kind.model_fields if f"`{name}" not in text
+    ] == []

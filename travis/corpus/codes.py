@@ -15,6 +15,7 @@ def parse_cell(cell: str, path: str, line: int) -> list[tuple[int, str | None]]:
     """The (number, category) pairs of one cell."""
     if cell in (NO_MWE, MISSING):
         return []
+    cell = normalise(cell)
     if cell.count(";") >= limits.MWES_PER_WORD:
         cause = f"more MWEs on one word than the limit of {limits.MWES_PER_WORD}; remove some"
         raise InputError(cause, path, line)
@@ -25,7 +26,7 @@ def parse_cell(cell: str, path: str, line: int) -> list[tuple[int, str | None]]:
             if re.match(r"O$|[BI][0-9]*-", cell):
                 cure = "if these are IOB tags, run 'travis convert --to cupt' first"
             raise InputError(f"malformed MWE code {excerpt(cell)}; {cure}", path, line)
-        codes.append((int(match[1]), match[2] and normalise(match[2])))
+        codes.append((int(match[1]), match[2]))
     return codes
 
 

@@ -89,6 +89,14 @@ def test_forms_alone_work_with_at_most_one_warning(system, trained, corpus, capl
     assert caplog.text.count("falling back to word forms") == (system not in ("default", "paper"))
 
 
+def test_another_language_gets_a_warning(system, trained, corpus, caplog):
+    model = travis.load(trained(system))
+    model.predict(travis.read_cupt(corpus / "test.cupt"))
+    assert "model's language" not in caplog.text
+    model.predict([["πήρε", "μια", "απόφαση"]] * 10)
+    assert "model's language" in caplog.text
+
+
 def test_a_higher_threshold_only_removes(system, trained, corpus):
     model, gold = travis.load(trained(system)), list(travis.read_cupt(corpus / "test.cupt"))
     loose = {

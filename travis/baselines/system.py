@@ -9,7 +9,7 @@ from travis.baselines.elements import Elements
 from travis.baselines.transitions import parse
 from travis.files import write_json
 from travis.identifier import Identifier
-from travis.lexicon.glossary import FormsWarning, Glossary
+from travis.lexicon.glossary import Glossary, WarningReader
 from travis.model_folder import Manifest, ModelFolder, write_arrays
 from travis.sentence import MWE, Sentence
 from travis.settings import MlpSettings, SvmSettings
@@ -25,7 +25,7 @@ class TransitionIdentifier(Identifier):
         self._arrays = arrays
         self._glossary = glossary
         self._categoriser = categoriser
-        self._forms_warning = FormsWarning()
+        self._reader = WarningReader(glossary)
         if manifest.system == "svm":
             self._classify = svm_classifier(SvmSettings.model_validate(manifest.settings), arrays)
         else:
@@ -43,8 +43,7 @@ class TransitionIdentifier(Identifier):
         write_json(folder / _CATEGORIES, self._categoriser.model_dump(), indent=None)
 
     def find(self, sentences: Sequence[Sentence]) -> list[list[MWE]]:
-        readings = [self._glossary.read(sentence) for sentence in sentences]
-        self._forms_warning.check(readings)
+        readings = self._reader.read(sentences)
         marked = parse(Elements(readings), len(readings), self._classify)
         return [
             [MWE(words, self._categoriser.category(reading, words), p) for words, p in own.items()]

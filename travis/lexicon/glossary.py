@@ -11,6 +11,7 @@ from travis.sentence import MISSING, Sentence, fold
 log = logging.getLogger(__name__)
 
 _SUFFIX_LENGTHS = (3, 2, 1, 0)
+_FLOOD_WORDS, _FLOOD_SHARE = 20, 0.8
 
 
 class Reading(NamedTuple):
@@ -80,16 +81,27 @@ def _ending(form: str, length: int) -> str:
     return form[-length:] if length else ""
 
 
-class FormsWarning:
-    """Says once that a system which wants lemmas and POS has had to do without."""
+class WarningReader:
+    """Reads input for a system that lives on its glossary, and says once what will hurt it."""
 
-    def __init__(self) -> None:
-        self._given = False
+    def __init__(self, glossary: Glossary) -> None:
+        self._glossary = glossary
+        self._said: set[str] = set()
 
-    def check(self, readings: Sequence[Reading]) -> None:
-        if not self._given and 2 * sum(reading.guessed for reading in readings) > len(readings):
-            self._given = True
-            log.warning(
+    def read(self, sentences: Sequence[Sentence]) -> list[Reading]:
+        readings = [self._glossary.read(sentence) for sentence in sentences]
+        if 2 * sum(reading.guessed for reading in readings) > len(readings):
+            self._warn(
                 "the input has no lemmas or no POS: falling back to word forms, looked up in the "
                 "training vocabulary. Lemmatised CoNLL-U input finds more MWEs"
             )
+        words = [form for reading in readings for form in reading.forms if form[:1].isalpha()]
+        unknown = sum(word not in self._glossary.words for word in words)
+        if len(words) >= _FLOOD_WORDS and unknown > _FLOOD_SHARE * len(words):
+            self._warn("most of the input's words are unknown. Is it in the model's language?")
+        return readings
+
+    def _warn(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            log.warning(message)

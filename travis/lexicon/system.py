@@ -5,7 +5,7 @@ from pathlib import Path
 
 from travis.corpus.expressions import Expression
 from travis.identifier import Identifier
-from travis.lexicon.glossary import FormsWarning
+from travis.lexicon.glossary import WarningReader
 from travis.lexicon.lexicon import Lexicon
 from travis.model_folder import Manifest, ModelFolder
 from travis.sentence import MWE, Sentence
@@ -19,7 +19,7 @@ class LexiconIdentifier(Identifier):
         super().__init__(manifest)
         self._lexicon = lexicon
         self._constraints = Constraints.model_validate(manifest.decoding)
-        self._forms_warning = FormsWarning()
+        self._reader = WarningReader(lexicon.glossary)
 
     @classmethod
     def train(cls, sentences: Sequence[Sentence], settings: LexiconSettings) -> "LexiconIdentifier":
@@ -40,8 +40,7 @@ class LexiconIdentifier(Identifier):
         self._lexicon.save(folder)
 
     def find(self, sentences: Sequence[Sentence]) -> list[list[MWE]]:
-        readings = [self._lexicon.glossary.read(sentence) for sentence in sentences]
-        self._forms_warning.check(readings)
+        readings = self._reader.read(sentences)
         return [
             best_analysis(
                 [m for m in candidates if (m.confidence or 0.0) >= LEAST_CONFIDENCE],

@@ -1,0 +1,32 @@
+"""What a released version stored must keep its meaning. Never regenerate these values."""
+
+import hashlib
+
+import numpy as np
+import pytest
+from helpers import PROJECT, sentence
+
+import travis
+from travis.baselines.features import Features
+from travis.lexicon.glossary import Glossary
+from travis.publishing.card import render_card
+from travis.settings import SvmSettings
+from travis.training.derivations import Derivations
+
+FORMAT_1 = PROJECT / "tests/format-1"
+
+
+def test_a_model_of_format_1_opens():
+    (tagged,) = travis.load(FORMAT_1).predict([["She", "took", "a", "long", "look"]])
+    assert tagged.mwes == (travis.MWE((1, 4), "LVC.full"),)
+    assert tagged.mwes[0].confidence == pytest.approx(0.9990, abs=1e-4)
+    assert "Categories: LVC.full" in render_card(FORMAT_1, "old")
+
+
+def test_the_keys_that_stored_svm_weights_refer_to():
+    data = [sentence("She took a look", ("L", 1, 3))]
+    derivations = Derivations(data, [Glossary.learn(data).read(data[0])])
+    settings = SvmSettings(form_ngrams=True, stack_length=True, history_2=True)
+    nothing = np.zeros(1, np.uint64)
+    keys = Features(settings, nothing, nothing).keys(derivations.focus, derivations.elements)
+    assert hashlib.sha256(np.sort(keys).tobytes()).hexdigest()[:16] == "3c402eb8a09afcb4"

@@ -71,10 +71,18 @@ VARIANTS = {
     "no header": FIRST + SECOND,
     "concatenated": HEADER + FIRST + "\ufeff" + HEADER + SECOND,
     "concatenated without a blank line": HEADER + FIRST[:-1] + HEADER + SECOND,
+    "other columns midway": HEADER
+    + FIRST
+    + "# part two\n\n"
+    + each_row(lambda r: r + "\tx", HEADER + SECOND).replace("MWE\n", "MWE MY:NOTE\n"),
     "extra column": each_row(lambda r: r + "\tx").replace("MWE\n", "MWE MY:NOTE\n"),
     "form first": each_row(lambda r: "{1}\t{0}\t{2}".format(*r.split("\t", 2))).replace(
         "ID FORM", "FORM ID"
     ),
+    "a comment like a row": "#"
+    + "\t1" * 10
+    + "\n"
+    + each_row(lambda r: "{1}\t{0}\t{2}".format(*r.split("\t", 2))).replace("ID FORM", "FORM ID"),
     "decomposed": unicodedata.normalize("NFD", CLEAN),
     "category later": CLEAN.replace("1:LVC.full", "1").replace(
         row(3, "café", "1"), row(3, "café", "1:LVC.full")

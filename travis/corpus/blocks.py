@@ -29,7 +29,7 @@ def split_blocks(lines: Iterable[str], path: str) -> Iterator[tuple[Block, list[
         if line.isspace():
             closed = bool(rows)
         else:
-            comment = line[0] in "#\ufeff \t" and _is_comment(line, columns)
+            comment = line[0] in "#\ufeff \t" and is_comment(line, columns)
             if rows and (closed or (comment and _opens_sentence(line))):
                 held, block, rows = (block, rows), Block(path, number), []
                 closed, characters = False, 0
@@ -58,10 +58,10 @@ def split_blocks(lines: Iterable[str], path: str) -> Iterator[tuple[Block, list[
         yield block, rows
 
 
-def _is_comment(line: str, columns: tuple[str, ...]) -> bool:
+def is_comment(line: str, columns: tuple[str, ...]) -> bool:
     if not line.lstrip("\ufeff \t").startswith("#"):
         return False
-    if not columns or columns[0] == "ID":
+    if not columns or columns[0] == "ID" or _opens_sentence(line):
         return True
     # With FORM in front, a row may start with "#" too.
     cells = line.split("\t")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
+from travis.corpus.blocks import is_comment
 from travis.corpus.codes import format_cells
 from travis.corpus.columns import (
     CUPT_COLUMNS,
@@ -54,8 +55,9 @@ def format_cupt(sentences: Iterable[Sentence], *, complete: bool = False) -> Ite
             lines = _completed(lines, block, number)
         # Sentences from several files, or with an added column, need their own header.
         follows = previous is not None and _follows(previous, block)
-        as_read = columns == block.columns and (follows or block.first_line == 1)
-        if (complete and number == 1) or columns != (declared or (columns if as_read else None)):
+        in_place = follows and declared == previous.columns if previous else block.first_line == 1
+        as_read = in_place and columns == block.columns
+        if (complete and number == 1) or not (as_read or columns == declared):
             lines = _with_header_first(lines, columns)
         elif columns != block.columns:
             lines = _with_headers_replaced(lines, columns)
@@ -102,11 +104,20 @@ def _missing_separator(lines: list[str]) -> str:
 def _completed(lines: list[str], block: Block, number: int) -> list[str]:
     """With a source_sent_id before the rows, and a blank line after them."""
     end = _line_end(lines)
+    rows = {*block.word_rows, *block.other_rows}
+    for index, line in enumerate(lines):
+        # With FORM in front, a comment from above the header might pass for a row below it.
+        if (
+            "\t" in line
+            and index not in rows
+            and not line.isspace()
+            and not is_comment(line, block.columns)
+        ):
+            lines[index] = line.replace("\t", " ")
     if not split_row(lines[-1])[1]:
         lines[-1] += end
     if not block.word_rows:
         return lines
-    rows = block.word_rows + block.other_rows
     if not any(line.isspace() for line in lines[max(rows) :]):
         lines.append(end)
     comments = lines[: min(rows)]

@@ -118,6 +118,12 @@ def test_the_lexicon_finds_any_order_and_learns_what_is_literal():
     assert found(tagged[:2]) == [[("L", 0, 2)], []]
 
 
+def test_an_unseen_inflection_is_led_to_its_lemma():
+    known = [travis.Token("walked", "walk", "VERB"), travis.Token("kicks", "kick", "VERB")]
+    reading = Glossary.learn([travis.Sentence(known)]).read(sentence("Kicked talked"))
+    assert reading.lemmas == ["kick", "talked"]
+
+
 @pytest.fixture(scope="module")
 def sentences(corpus):
     return list(travis.read_cupt(corpus / "train.cupt"))[:60]

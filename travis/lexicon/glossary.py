@@ -3,6 +3,8 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cached_property
+from os.path import commonprefix
 from typing import NamedTuple
 
 from travis.model_folder import Stored
@@ -11,6 +13,7 @@ from travis.sentence import MISSING, Sentence, fold
 log = logging.getLogger(__name__)
 
 _SUFFIX_LENGTHS = (3, 2, 1, 0)
+_STEM = 3
 _FLOOD_WORDS, _FLOOD_SHARE = 20, 0.8
 
 
@@ -70,9 +73,34 @@ class Glossary(Stored):
             tags, guessed = [self._guess(form)[1] for form in forms], True
         return Reading(forms, lemmas, tags, guessed)
 
+    @cached_property
+    def _lemma_tags(self) -> dict[str, str]:
+        return dict(self.words.values())
+
+    @cached_property
+    def _changes(self) -> dict[str, list[tuple[str, int]]]:
+        """For each ending of a form, its lemmas' most frequent endings, with their counts."""
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        for form, (lemma, _) in self.words.items():
+            if (shared := len(commonprefix([form, lemma]))) >= _STEM:
+                counts[form[shared:]][lemma[shared:]] += 1
+        return {old: news.most_common(8) for old, news in counts.items()}
+
     def _guess(self, form: str) -> tuple[str, str]:
         if known := self.words.get(form):
             return known
+        # An unseen inflection: try the changes of ending that lead known forms to their lemmas.
+        stems = (
+            (form[:cut], form[cut:]) for cut in range(max(len(form) - 6, _STEM), len(form) + 1)
+        )
+        options = [
+            (count, stem + new)
+            for stem, old in stems
+            for new, count in self._changes.get(old, ())
+            if stem + new in self._lemma_tags
+        ]
+        if options:
+            return (lemma := max(options)[1]), self._lemma_tags[lemma]
         endings = (_ending(form, length) for length in _SUFFIX_LENGTHS)
         return form, next((self.endings[end] for end in endings if end in self.endings), MISSING)
 

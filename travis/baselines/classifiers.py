@@ -19,7 +19,11 @@ def svm_classifier(settings: SvmSettings, arrays: Arrays) -> Classify:
     weights = np.vstack([arrays["weights"], np.zeros_like(bias)])
 
     def classify(focus: np.ndarray, elements: Elements) -> np.ndarray:
-        return weights[look_up(keys, features.keys(focus, elements))].sum(axis=1) + bias
+        active = features.keys(focus, elements)
+        # Most keys repeat within a batch, and sorted ones are looked up with fewer cache misses.
+        distinct, places = np.unique(active.T, return_inverse=True)
+        own = weights.take(look_up(keys, distinct), axis=0)
+        return own.take(places.reshape(-1, len(focus)), axis=0).sum(axis=0) + bias
 
     return classify
 

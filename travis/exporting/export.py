@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from travis.errors import TravisError, summarise
-from travis.exporting.fused import MATRICES, can_fuse, write_fused
+from travis.exporting.fused import MATRICES, Peaks, can_fuse, watching_inputs, write_fused
 from travis.exporting.traced import write_traced
 from travis.files import staged_file, write_json
 from travis.machine import thread_count
@@ -34,6 +34,7 @@ from travis.sentence import Sentence
 log = logging.getLogger(__name__)
 
 _CHECKED_WORDS = 10_000
+_SMOOTHING_SENTENCES = 50
 # For each variant: the least F1 against torch's MWEs, and the greatest error of the logits
 # relative to their spread. The second still bites where few MWEs are found.
 _TOLERANCES = {"fp32": (0.99, 0.01), "int8": (0.95, 0.25)}
@@ -82,12 +83,12 @@ def _agreement(trial: _Trial, reference: _Trial, variant: str) -> float:
     return agreement
 
 
-def _writers(network: Network, variant: str) -> list[Callable[[Path], None]]:
+def _writers(network: Network, variant: str, peaks: Peaks) -> list[Callable[[Path], None]]:
     """Ways to write a variant, fastest first. Later ones leave sensitive matrices in fp32."""
     if not can_fuse(network):
         return [partial(write_traced, network, int8=variant == "int8")]
     choices = [MATRICES, MATRICES[:3]] if variant == "int8" else [()]
-    return [partial(write_fused, network, int8=matrices) for matrices in choices]
+    return [partial(write_fused, network, int8=matrices, peaks=peaks) for matrices in choices]
 
 
 def _first_words(sentences: Iterable[Sentence]) -> list[Sentence]:
@@ -107,6 +108,8 @@ def export_model(folder: ModelFolder, check: Iterable[Sentence], variants: Seque
     with reading(folder.path):
         backend = TorchBackend(Network.load(folder), torch.device("cpu"))
         tagger = Tagger.load(folder, backend)
+    with watching_inputs(backend.network) as peaks:
+        tagger.logits(sentences[:_SMOOTHING_SENTENCES])
     reference = _try(tagger, backend, sentences)
     spec, size = tagger.subwords.spec, backend.network.model.config.vocab_size
     # Random subwords, so that no corpus text enters the model's folder.
@@ -120,7 +123,7 @@ def export_model(folder: ModelFolder, check: Iterable[Sentence], variants: Seque
         probe_logits=backend.run([probe_batch(probe)])[0].astype(float).round(4).tolist(),
     )
     for name in variants:
-        for write in _writers(backend.network, name):
+        for write in _writers(backend.network, name, peaks):
             try:
                 with staged_file(folder.path / file_name(name)) as staging:
                     write(staging)

@@ -8,7 +8,7 @@ from travis.sentence import MISSING, MWE, Sentence, fold
 
 KINDS = {
     "correct": "✓ correct",
-    "category": "≠ wrong category",
+    "category": "≈ wrong category",
     "boundary": "± wrong words",
     "invented": "✗ invented",
     "missed": "○ missed",

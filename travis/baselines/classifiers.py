@@ -38,14 +38,18 @@ def mlp_attribute(settings: MlpSettings) -> int:
 
 def mlp_classifier(settings: MlpSettings, arrays: Arrays) -> Classify:
     slots, attribute = mlp_slots(settings), mlp_attribute(settings)
-    hidden = np.ascontiguousarray(arrays["hidden.weight"].T)
+    tokens, tags = arrays["tokens.weight"], arrays["tags.weight"]
+    # What each token and tag adds to the hidden layer from each slot is worked out once.
+    by_slot = arrays["hidden.weight"].T.reshape(len(slots), -1, settings.hidden_units)
+    from_tokens = tokens @ by_slot[:, : tokens.shape[1]]
+    from_tags = tags @ by_slot[:, tokens.shape[1] :]
+    places = np.arange(len(slots))[:, None]
 
     def classify(focus: np.ndarray, elements: Elements) -> np.ndarray:
-        codes = elements.codes[:, focus[:, slots]]
-        tokens = arrays["tokens.weight"][look_up(arrays["token_codes"], codes[attribute])]
-        tags = arrays["tags.weight"][look_up(arrays["tag_codes"], codes[POS])]
-        inputs = np.concatenate([tokens, tags], axis=2).reshape(len(focus), -1)
-        units = np.maximum(inputs @ hidden + arrays["hidden.bias"], 0)
+        codes = elements.codes[:, focus[:, slots].T]
+        inputs = from_tokens[places, look_up(arrays["token_codes"], codes[attribute])]
+        inputs += from_tags[places, look_up(arrays["tag_codes"], codes[POS])]
+        units = np.maximum(inputs.sum(axis=0) + arrays["hidden.bias"], 0)
         return units @ arrays["output.weight"].T + arrays["output.bias"]
 
     return classify

@@ -82,7 +82,7 @@ class Glossary(Stored):
         """For each ending of a form, its lemmas' most frequent endings, with their counts."""
         counts: dict[str, Counter[str]] = defaultdict(Counter)
         for form, (lemma, _) in self.words.items():
-            if (shared := len(commonprefix([form, lemma]))) >= _STEM:
+            if (shared := len(commonprefix([form, lemma]))) >= _STEM:  # noqa: RUF071 (not paths)
                 counts[form[shared:]][lemma[shared:]] += 1
         return {old: news.most_common(8) for old, news in counts.items()}
 

@@ -20,7 +20,12 @@ import travis
 
 def start(*arguments, **options):
     return subprocess.Popen(
-        [*TRAVIS, *map(str, arguments)], env=environment(), stderr=subprocess.PIPE, **options
+        [*TRAVIS, *map(str, arguments)],
+        env=environment(),
+        stderr=subprocess.PIPE,
+        # Tests that run in the background would hand down an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **options,
     )
 
 

@@ -13,6 +13,7 @@ from travis.lexicon import cues
 from travis.lexicon.glossary import Glossary, Reading
 from travis.lexicon.matching import Key, Matcher, key_of
 from travis.model_folder import ModelFolder, Stored
+from travis.scoring.scorer import word_sets
 from travis.sentence import MWE, Sentence
 from travis.tagging.calibration import choose_threshold, fit_logistic, sigmoid
 
@@ -68,7 +69,7 @@ class Lexicon(Stored):
         """Each match is judged as if its sentence had not been seen, so no dev set is needed."""
         judged = []
         for sentence, reading in zip(sentences, readings, strict=True):
-            gold = {mwe.positions for mwe in sentence.mwes}
+            gold = word_sets(sentence)
             matches = self._matches(reading)
             own: Counts = {}
             for match in matches:

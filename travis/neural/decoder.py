@@ -10,6 +10,7 @@ from travis.lexicon.lexicon import Lexicon
 from travis.model_folder import Stored
 from travis.neural.evidence import PRIOR_WEIGHTS, gather
 from travis.neural.inventory import Inventory
+from travis.scoring.scorer import word_sets
 from travis.sentence import MWE, Sentence
 from travis.settings import BertSettings
 from travis.tagging import schemes
@@ -63,7 +64,7 @@ class Decoder:
         """Fit the weights of the evidence on sentences unseen in training; return the threshold."""
         if self.decoding.method == "argmax":
             return 0.0
-        gold = [{mwe.positions for mwe in sentence.mwes} for sentence in dev]
+        gold = [word_sets(sentence) for sentence in dev]
         evidence = [self._evidence(*pair)[0] for pair in zip(dev, logits, strict=True)]
         self.decoding.weights = self.decoding.weights_from_forms = _fit(evidence, gold)
         if self.lexicon:

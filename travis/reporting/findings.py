@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from travis.scoring.scorer import word_sets
 from travis.sentence import MISSING, MWE, Sentence, fold
 
 KINDS = {
@@ -25,7 +26,7 @@ def findings(truth: Sentence, guess: Sentence) -> Iterator[Finding]:
     gold: dict[tuple[int, ...], list[str]] = {}
     for mwe in truth.mwes:
         gold.setdefault(mwe.positions, []).append(mwe.category)
-    predicted = {mwe.positions for mwe in guess.mwes}
+    predicted = word_sets(guess)
     missed = [mwe for mwe in truth.mwes if mwe.positions not in predicted]
     missed_words = {position for mwe in missed for position in mwe.positions}
     for mwe in guess.mwes:

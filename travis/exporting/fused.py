@@ -15,8 +15,8 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 
 from travis.neural.network import Network
+from travis.neural.packed import is_bert_shaped
 
-_BERT_SHAPED = ("bert", "roberta", "xlm-roberta", "camembert")
 # The matrices of a layer, each of which may be kept in int8.
 MATRICES = ("attention", "projection", "expansion", "contraction")
 Peaks = dict[torch.nn.Module, torch.Tensor]
@@ -25,8 +25,7 @@ _SMOOTHING = 0.75
 
 def can_fuse(network: Network) -> bool:
     config = network.model.config
-    absolute = getattr(config, "position_embedding_type", "absolute") == "absolute"
-    return config.model_type in _BERT_SHAPED and config.hidden_act == "gelu" and absolute
+    return is_bert_shaped(config) and config.hidden_act == "gelu"
 
 
 @contextmanager

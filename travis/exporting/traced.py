@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from copy import copy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,7 +16,8 @@ from travis.neural.network import Network
 class _LogitsOnly(nn.Module):
     def __init__(self, network: Network) -> None:
         super().__init__()
-        self.network = network
+        self.network = copy(network)
+        self.network.packs = False  # its shapes depend on the mask, which a trace cannot follow
 
     def forward(self, ids: torch.Tensor, mask: torch.Tensor, firsts: torch.Tensor) -> torch.Tensor:
         return self.network(ids, mask, firsts)[0]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -11,6 +11,7 @@ from torch import nn
 from travis.model_folder import ModelFolder, damaged, write_arrays
 from travis.neural.batches import Batch
 from travis.neural.inventory import Inventory
+from travis.neural.packed import Packing, is_bert_shaped
 
 LAYER_HEAD = "layers.safetensors"
 # Keys by which a config could name other files, or code to fetch.
@@ -25,26 +26,50 @@ def quiet_transformers() -> None:
     logging.disable_progress_bar()
 
 
+class Shortcut(Protocol):
+    """Gives the packed states that the embeddings and the lowest `depth` layers would."""
+
+    depth: int
+
+    def __call__(self, base: Any, windows: Sequence[tuple[int, ...]]) -> torch.Tensor: ...
+
+
 class Network(nn.Module):
     def __init__(self, model: Any, inventory: Inventory) -> None:
         super().__init__()
         self.model = model
         outputs = len(inventory.layer_labels)
         self.layer_head = nn.Linear(model.config.hidden_size, outputs) if outputs else None
+        self.packs = is_bert_shaped(model.config)
+        self.shortcut: Shortcut | None = None
 
     def forward(
         self, input_ids: torch.Tensor, attention_mask: torch.Tensor, firsts: torch.Tensor
     ) -> tuple[torch.Tensor, torch.Tensor]:
         """Each word's logits, and the encoder's state at its first subword."""
-        output = self.model(
-            input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=True
-        )
-        states = output.hidden_states[-1].flatten(0, 1).index_select(0, firsts)
-        logits = output.logits.flatten(0, 1).index_select(0, firsts)
+        if self.packs:
+            states = self._packed_states(input_ids, attention_mask, firsts)
+            logits = self.model.classifier(self.model.dropout(states))
+        else:
+            output = self.model(
+                input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=True
+            )
+            states = output.hidden_states[-1].flatten(0, 1).index_select(0, firsts)
+            logits = output.logits.flatten(0, 1).index_select(0, firsts)
         if self.layer_head is not None:
             layered = self.layer_head(nn.functional.dropout(states, 0.1, self.training))
             logits = torch.cat([logits, layered], dim=1)
         return logits, states
+
+    def _packed_states(
+        self, input_ids: torch.Tensor, attention_mask: torch.Tensor, firsts: torch.Tensor
+    ) -> torch.Tensor:
+        base, packing = self.model.base_model, Packing(attention_mask)
+        if self.shortcut is None:
+            return packing.run(base.encoder.layer, packing.embed(base, input_ids), firsts)
+        rows = zip(input_ids.tolist(), attention_mask.sum(1).tolist(), strict=True)
+        states = self.shortcut(base, [tuple(ids[:length]) for ids, length in rows])
+        return packing.run(base.encoder.layer[self.shortcut.depth :], states, firsts)
 
     @property
     def plain_head(self) -> nn.Linear:

@@ -91,6 +91,8 @@ class Learner(nn.Module):
         if relations:
             self.parser = ParsingHead(base.config.hidden_size, relations)
         self._frozen = _lower_layers(base, settings.frozen_layers)
+        # How many layers give a window the same states in every epoch.
+        self.fixed_depth = len(self._frozen) if settings.freeze_embeddings else 0
         table = base.get_input_embeddings()
         self.rows = None
         if settings.freeze_embeddings:
@@ -154,6 +156,7 @@ class Learner(nn.Module):
         """The network alone, with every change written into its own weights."""
         if self.rows is not None:
             self.rows.merge_into(self.network.model.base_model.get_input_embeddings())
+        self.network.shortcut = None
         return self.network.eval()
 
 

@@ -192,6 +192,43 @@ def test_frozen_weights_stay_as_they_were(train, encoder):
     assert moved and all(name.startswith("encoder.layer.1.") for name in moved)
 
 
+@pytest.mark.parametrize("kind", ["bert", "roberta"])
+def test_packing_and_kept_states_give_the_logits_of_transformers(kind, encoder):
+    import torch
+
+    from travis.neural.batches import make_batch
+    from travis.neural.inventory import Inventory
+    from travis.training.encoders import Encoder
+    from travis.training.frozen_states import FrozenStates
+
+    inventory = Inventory.learn([sentence("a b", ("V", 0, 1))], "layered")
+    network = Encoder(str(encoder(kind))).network(inventory, 0.0).eval()
+    windows, padding = [[9, 8, 7, 6, 5], [5, 6], [7, 7, 7]], network.model.config.pad_token_id
+    batch = list(map(torch.from_numpy, make_batch(windows, [[1, 3], [1], [0, 2]], padding)))
+    logits = [network(*batch)[0]]
+    for depth in (1, 2):
+        network.shortcut = FrozenStates([[6] * 9, *windows], depth, padding)
+        logits += [network(*batch)[0], network(*batch)[0]]
+    network.packs = False
+    assert all(torch.allclose(own, network(*batch)[0], atol=1e-5) for own in logits)
+
+
+def test_frozen_layers_run_once_however_many_epochs(train, monkeypatch):
+    from travis.training.frozen_states import FrozenStates
+
+    worked, real = [], FrozenStates._work_out
+
+    def watched(self, base, block):
+        worked.extend(block)
+        real(self, base, block)
+
+    monkeypatch.setattr(FrozenStates, "_work_out", watched)
+    train(
+        "model", "--epochs", 3, "--fit-dev", config="freeze_embeddings = true\nfrozen_layers = 0.5"
+    )
+    assert len(worked) == len(set(worked)) > 100
+
+
 def test_training_stops_early_when_dev_stalls(train, monkeypatch):
     scores = iter([0.2, 0.5, 0.4, 0.3])
     monkeypatch.setattr("travis.training.dev.headline", lambda _: {"dev_f1": next(scores)})

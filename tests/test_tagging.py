@@ -174,6 +174,34 @@ def test_certain_logits_decode_to_their_annotation(method, mwes):
     assert decoder.tag(gold, 30 * inventory.targets(gold), 0.5).mwes == gold.mwes
 
 
+def parsed(text, heads, relations, *mwes):
+    rows = zip(text.split(), heads, relations.split(), strict=True)
+    tokens = [travis.Token(word, word, "X", head, relation) for word, head, relation in rows]
+    return travis.Sentence(tokens, mwes)
+
+
+def test_a_tree_tells_uses_apart_and_is_ignored_in_an_unknown_scheme():
+    real = parsed("take a look", (-1, 2, 0), "root det obj", MWE((0, 2), "LVC"))
+    literal = parsed("take a look", (1, -1, 1), "obj root det")
+    data = [real, literal] * 20
+    inventory = Inventory.learn(data, "layered")
+    settings = BertSettings(decoding="constrained", lexicon=True, trees=True)
+    decoder, unsure = Decoder.learn(data, inventory, settings), 2 * inventory.targets(real)
+    threshold, tagged = decoder.calibrate(data, [unsure] * len(data))
+    assert found(tagged[:2]) == [[("LVC", 0, 2)], []]
+    assert found([decoder.tag(own, unsure, threshold) for own in data[:2]]) == found(tagged[:2])
+
+    def confidence(heads, relations):
+        mwes = decoder.decode(parsed("take a look", heads, relations), unsure)
+        return next(mwe.confidence for mwe in mwes if mwe.positions == (0, 2))
+
+    without = confidence([None] * 3, "_ _ _")
+    assert without == pytest.approx(0.5, abs=0.1)
+    assert confidence((-1, 2, 0), "ROOT det dobj") == without
+    assert confidence((-1, 2, 99), "root det obj") == without
+    assert confidence((2, 2, 0), "obj det obj") > 0  # a cycle is no tree, and no crash
+
+
 def test_calibration_recovers_true_probabilities():
     chance = np.random.default_rng(0)
     features = np.column_stack([np.ones(4000), chance.normal(size=4000)])

@@ -23,6 +23,7 @@ class BertSettings(Settings):
     scheme: Scheme = "iob"
     decoding: Literal["argmax", "constrained"] = "argmax"
     lexicon: bool = False
+    trees: bool = False
     runs: Count = 4
     average_runs: bool = False
     epochs: Count | Literal["auto"] = 4

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from travis.lexicon.lexicon import Lexicon
 from travis.model_folder import Stored
 from travis.neural.evidence import PRIOR_WEIGHTS, gather
 from travis.neural.inventory import Inventory
+from travis.neural.trees import TREE_WEIGHTS, Trees
 from travis.scoring.scorer import word_sets
 from travis.sentence import MWE, Sentence
 from travis.settings import BertSettings
@@ -17,9 +18,15 @@ from travis.tagging import schemes
 from travis.tagging.calibration import LEAST_CONFIDENCE, choose_threshold, fit_logistic, sigmoid
 from travis.tagging.constraints import Constraints, best_analysis
 
-# The weights that shift confidence as a whole are left freer than the others.
-_PULL = np.array([0.3 if name in ("bias", "known") else 4.0 for name in PRIOR_WEIGHTS])
-Evidence = tuple[list[MWE], list[list[float]]]
+_ALL_WEIGHTS = PRIOR_WEIGHTS | TREE_WEIGHTS
+
+
+class _Evidence(NamedTuple):
+    candidates: list[MWE]
+    rows: list[list[float]]
+    # Whether lemmas or POS had to be guessed, and whether the rows end with the tree's evidence.
+    guessed: bool
+    has_tree: bool
 
 
 class Decoding(Stored):
@@ -29,6 +36,8 @@ class Decoding(Stored):
     weights: dict[str, float] = PRIOR_WEIGHTS
     # For input without lemmas or POS, where the lexicon deserves less trust.
     weights_from_forms: dict[str, float] = PRIOR_WEIGHTS
+    trees: Trees | None = None
+    weights_with_tree: dict[str, float] | None = None
 
 
 @dataclass
@@ -43,50 +52,74 @@ class Decoder:
     ) -> "Decoder":
         """A decoder that has yet to be calibrated."""
         uses_lexicon = settings.lexicon and settings.decoding == "constrained"
-        constraints = Constraints.learn(sentences)
         decoding = Decoding(
-            method=settings.decoding, constraints=constraints, uses_lexicon=uses_lexicon
+            method=settings.decoding,
+            constraints=Constraints.learn(sentences),
+            uses_lexicon=uses_lexicon,
+            trees=Trees.learn(sentences) if uses_lexicon and settings.trees else None,
         )
         return cls(inventory, decoding, Lexicon.learn(sentences) if uses_lexicon else None)
 
     def decode(self, sentence: Sentence, logits: np.ndarray) -> list[MWE]:
         if self.decoding.method == "argmax":
             return self._word_by_word(logits)
-        evidence, guessed = self._evidence(sentence, logits)
-        weights = self.decoding.weights_from_forms if guessed else self.decoding.weights
-        return self._choose(evidence, weights)
+        return self._choose(self._evidence(sentence, logits))
 
     def tag(self, sentence: Sentence, logits: np.ndarray, threshold: float) -> Sentence:
-        mwes = self.decode(sentence, logits)
-        return sentence.with_mwes(mwe for mwe in mwes if (mwe.confidence or 0.0) >= threshold)
+        return _above(threshold, sentence, self.decode(sentence, logits))
 
-    def calibrate(self, dev: Sequence[Sentence], logits: Sequence[np.ndarray]) -> float:
-        """Fit the weights of the evidence on sentences unseen in training; return the threshold."""
+    def calibrate(
+        self, dev: Sequence[Sentence], logits: Sequence[np.ndarray]
+    ) -> tuple[float, list[Sentence]]:
+        """Fit the weights on sentences unseen in training; give the threshold and those, tagged."""
         if self.decoding.method == "argmax":
-            return 0.0
+            return 0.0, [self.tag(*pair, 0.0) for pair in zip(dev, logits, strict=True)]
         gold = [word_sets(sentence) for sentence in dev]
-        evidence = [self._evidence(*pair)[0] for pair in zip(dev, logits, strict=True)]
-        self.decoding.weights = self.decoding.weights_from_forms = _fit(evidence, gold)
-        if self.lexicon:
-            bare = [self._evidence(s.forms_only(), z)[0] for s, z in zip(dev, logits, strict=True)]
-            self.decoding.weights_from_forms = _fit(bare, gold)
+        evidence = [self._evidence(*pair) for pair in zip(dev, logits, strict=True)]
+        judged = list(zip(evidence, gold, strict=True))
+        self.decoding.weights = self.decoding.weights_from_forms = _fit(judged, PRIOR_WEIGHTS)
+        parsed = [pair for pair in judged if pair[0].has_tree]
+        self.decoding.weights_with_tree = _fit(parsed, _ALL_WEIGHTS) if parsed else None
+        found = [self._choose(own) for own in evidence]
         outcomes = [
             (mwe.confidence or 0.0, mwe.positions in truth)
-            for own, truth in zip(evidence, gold, strict=True)
-            for mwe in self._choose(own, self.decoding.weights)
+            for mwes, truth in zip(found, gold, strict=True)
+            for mwe in mwes
         ]
-        return choose_threshold(outcomes, sum(map(len, gold)))
+        threshold = choose_threshold(outcomes, sum(map(len, gold)))
+        return threshold, [_above(threshold, *pair) for pair in zip(dev, found, strict=True)]
 
-    def _evidence(self, sentence: Sentence, logits: np.ndarray) -> tuple[Evidence, bool]:
+    def calibrate_for_forms(self, dev: Sequence[Sentence], logits: Sequence[np.ndarray]) -> None:
+        """After `calibrate`, fit the weights for input that has nothing but words."""
+        if self.lexicon:
+            pairs = zip(dev, logits, strict=True)
+            judged = [(self._evidence(s.forms_only(), own), word_sets(s)) for s, own in pairs]
+            self.decoding.weights_from_forms = _fit(judged, PRIOR_WEIGHTS)
+
+    def take_weights(self, other: "Decoder") -> None:
+        for name in ("weights", "weights_from_forms", "weights_with_tree"):
+            setattr(self.decoding, name, getattr(other.decoding, name))
+
+    def _evidence(self, sentence: Sentence, logits: np.ndarray) -> _Evidence:
         reading = self.lexicon.glossary.read(sentence) if self.lexicon else None
-        evidence = gather(logits, self.inventory, self.decoding.constraints, self.lexicon, reading)
-        return evidence, reading is not None and reading.guessed
+        constraints, trees = self.decoding.constraints, self.decoding.trees
+        candidates, rows = gather(logits, self.inventory, constraints, self.lexicon, reading)
+        guessed = reading is not None and reading.guessed
+        if guessed or trees is None or not candidates or not trees.can_read(sentence):
+            return _Evidence(candidates, rows, guessed, has_tree=False)
+        for mwe, row in zip(candidates, rows, strict=True):
+            row += trees.evidence(sentence, mwe.positions)
+        return _Evidence(candidates, rows, guessed, has_tree=True)
 
-    def _choose(self, evidence: Evidence, weights: dict[str, float]) -> list[MWE]:
-        candidates, rows = evidence
+    def _choose(self, evidence: _Evidence) -> list[MWE]:
+        candidates, rows, guessed, has_tree = evidence
         if not candidates:
             return []
-        confidences = sigmoid(np.array(rows) @ [weights.get(name, 0.0) for name in PRIOR_WEIGHTS])
+        weights = self.decoding.weights_from_forms if guessed else self.decoding.weights
+        if has_tree:
+            weights = self.decoding.weights_with_tree or weights
+        vector = [weights.get(name, 0.0) for name in _ALL_WEIGHTS][: len(rows[0])]
+        confidences = sigmoid(np.array(rows) @ vector)
         likely = [
             MWE(mwe.positions, mwe.category, confidence)
             for mwe, confidence in zip(candidates, confidences.tolist(), strict=True)
@@ -105,9 +138,16 @@ class Decoder:
         return [MWE(p, m.category, float(sureness[list(p)].min())) for p, m in distinct.items()]
 
 
-def _fit(evidence: Sequence[Evidence], gold: Sequence[set[tuple[int, ...]]]) -> dict[str, float]:
-    rows = [row for _, own in evidence for row in own]
-    pairs = zip(evidence, gold, strict=True)
-    labels = [mwe.positions in truth for (candidates, _), truth in pairs for mwe in candidates]
-    weights = fit_logistic(rows, labels, np.array(list(PRIOR_WEIGHTS.values())), _PULL)
-    return dict(zip(PRIOR_WEIGHTS, weights, strict=True))
+def _above(threshold: float, sentence: Sentence, mwes: Sequence[MWE]) -> Sentence:
+    return sentence.with_mwes(mwe for mwe in mwes if (mwe.confidence or 0.0) >= threshold)
+
+
+def _fit(
+    judged: Sequence[tuple[_Evidence, set[tuple[int, ...]]]], prior: dict[str, float]
+) -> dict[str, float]:
+    rows = [row[: len(prior)] for own, _ in judged for row in own.rows]
+    labels = [mwe.positions in truth for own, truth in judged for mwe in own.candidates]
+    # The weights that shift confidence as a whole are left freer than the others.
+    pull = np.array([0.3 if name in ("bias", "known") else 4.0 for name in prior])
+    weights = fit_logistic(rows, labels, np.array(list(prior.values())), pull)
+    return dict(zip(prior, weights, strict=True))

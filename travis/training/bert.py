@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from datasets import Dataset
 from safetensors import SafetensorError
 
 from travis.errors import TravisError, summarise
@@ -27,7 +28,8 @@ from travis.training import dev
 from travis.training.checkpoint import Tensors
 from travis.training.data import TrainingData
 from travis.training.encoders import Encoder, check_tokenisation, subwords_for
-from travis.training.examples import Examples, Source, balanced, plan_epochs
+from travis.training.examples import Examples, Plan, Source, balanced, plan_epochs
+from travis.training.frozen_states import FrozenStates
 from travis.training.learner import Learner
 from travis.training.loop import Loop, Outcome, Stage, make_accelerator
 
@@ -67,8 +69,13 @@ class BertTraining:
         self._subwords.spec.unknown_rate = self._subwords.health(words).unknown_rate
 
         everything = [*data.train, *data.dev, *unlabelled]
-        windows = (window for s in everything for window in self._subwords.windows(s.words))
-        self._vocabulary = {piece for window in windows for piece in window.ids}
+        self._windows = {
+            tuple(window.ids)
+            for sentence in everything
+            for limit in (settings.train_subwords, None)
+            for window in self._subwords.windows(sentence.words, limit)
+        }
+        self._frozen_states: FrozenStates | None = None
         self._relations = _relations_of(data.train) if settings.parsing_weight else []
         self._examples = Examples(
             self._subwords, self._inventory, settings, self._relations, teacher
@@ -93,6 +100,7 @@ class BertTraining:
         learner, outcome, seed = self._best_of_runs()
         logits = split_by_sentence(outcome.dev_logits["logits"].numpy(), data.dev)
         threshold, scores = dev.calibrate_and_score(self._decoder, data, logits)
+        self._decoder.calibrate_for_forms(data.dev, logits)
         self.facts["scores"] = {"dev": {name: own.to_dict() for name, own in scores.items()}}
         self.facts["tag_report"] = dev.tag_report(self._decoder, data.dev, logits)
         decoder = self._decoder
@@ -100,8 +108,7 @@ class BertTraining:
             learner = self._refit(learner, outcome, seed)
             # The weights of the evidence stay those that dev gave while it was unseen.
             decoder = Decoder.learn(data.train + data.dev, self._inventory, self._settings)
-            decoder.decoding.weights = self._decoder.decoding.weights
-            decoder.decoding.weights_from_forms = self._decoder.decoding.weights_from_forms
+            decoder.take_weights(self._decoder)
         if self._accelerator.is_main_process:
             try:
                 learner.finish().save(folder)
@@ -127,10 +134,24 @@ class BertTraining:
             self._encoder.network(self._inventory, self._settings.outside_bias),
             self._inventory,
             self._settings,
-            vocabulary=self._vocabulary,
+            vocabulary={piece for ids in self._windows for piece in ids},
             relations=len(self._relations),
             padding=self._subwords.spec.padding,
         )
+
+    def _spare_frozen_layers(self, learner: Learner, dataset: Dataset, plan: Plan) -> None:
+        """Ranks would each repeat the work, and a GPU has little to gain."""
+        alone = self._accelerator.device.type == "cpu" and self._accelerator.num_processes == 1
+        if not (alone and learner.network.packs and learner.fixed_depth):
+            return
+        states = self._frozen_states = self._frozen_states or FrozenStates(
+            self._windows, learner.fixed_depth, self._subwords.spec.padding
+        )
+        lengths = dataset["length"][:]
+        planned = sum(int(lengths[rows].sum()) for epoch in plan for rows in epoch)
+        planned += len(plan) * sum(map(len, self._data.dev))
+        if states.pays(planned, learner.network.model.config.hidden_size):
+            learner.network.shortcut = states
 
     def _sources(self, languages: Sequence[Sequence[Sentence]]) -> list[Source]:
         return [*balanced(languages, self._settings.language_balance), Source(self._unlabelled)]
@@ -148,11 +169,12 @@ class BertTraining:
         dataset = self._examples.build(self._sources([part.train for part in self._data.parts]))
         outcomes = {}
         for number, seed in enumerate(range(self._seed, self._seed + settings.runs), 1):
-            learner = self._new_learner(seed)
+            learner, plan = self._new_learner(seed), plan_epochs(dataset, settings, seed)
+            self._spare_frozen_layers(learner, dataset, plan)
             stage = Stage(
                 f"run {number}/{settings.runs}",
                 dataset,
-                plan_epochs(dataset, settings, seed),
+                plan,
                 seed,
                 self._checkpoints / f"run-{number}.safetensors",
                 lambda learner=learner: self._judge(learner),  # type: ignore[misc]
@@ -199,6 +221,7 @@ class BertTraining:
             epochs, scale = max(math.ceil(epochs / 2), 2), 0.7
         dataset = self._examples.build(sources)
         plan = plan_epochs(dataset, self._settings, seed, epochs)
+        self._spare_frozen_layers(learner, dataset, plan)
         path = self._checkpoints / "refit.safetensors"
         stage = Stage("fit on train and dev", dataset, plan, seed, path, rate_scale=scale)
         self.facts["refit_epochs"] = Loop(learner, stage, self._accelerator).run().progress.epochs

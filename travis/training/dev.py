@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from itertools import islice
 from statistics import fmean
 from typing import Any
 
@@ -20,13 +21,12 @@ def calibrate_and_score(
     decoder: Decoder, data: TrainingData, logits: Sequence[np.ndarray]
 ) -> tuple[float, dict[str, Scores]]:
     """Tune the decoder on dev; give its threshold and each language's scores."""
-    threshold = decoder.calibrate(data.dev, logits)
-    rows = iter(logits)
-    scores = {}
-    for part in data.parts:
-        tagged = [decoder.tag(sentence, next(rows), threshold) for sentence in part.dev]
-        scores[part.language] = score(part.dev, tagged, part.train)
-    return threshold, scores
+    threshold, tagged = decoder.calibrate(data.dev, logits)
+    rest = iter(tagged)
+    return threshold, {
+        part.language: score(part.dev, list(islice(rest, len(part.dev))), part.train)
+        for part in data.parts
+    }
 
 
 def headline(scores: dict[str, Scores]) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""The tables of docs/results.md, from results/runs.json and results/published.toml."""
+"""The tables of docs/results.md, from the files in results/."""
 
 import re
 import tomllib
@@ -12,9 +12,11 @@ from travis.files import read_json, write_text
 from travis.scoring.measures import Measure, average
 from travis.tables import markdown_table
 
-PUBLISHED = tomllib.loads(
-    (Path(__file__).parent.parent / "results/published.toml").read_text("utf-8")
+PUBLISHED, TRIALS = (
+    tomllib.loads((Path(__file__).parent.parent / "results" / name).read_text("utf-8"))
+    for name in ("published.toml", "trials.toml")
 )
+TRIALS_STORE = "results/training_trials.json"
 Run = dict[str, Any]
 
 
@@ -101,12 +103,24 @@ def encoder_commands(runs: Sequence[Run]) -> str:
     )
 
 
+def trials_table(runs: Sequence[Run]) -> str:
+    rows = [["Training", "Language", "Seeds", "Steps", "F1", "Unseen"]]
+    for language in sorted({run["language"] for run in runs}):
+        for trial, facts in TRIALS.items():
+            if own := select(runs, language=language, trial=trial):
+                seeds = " ".join(str(run["seed"]) for run in own)
+                steps = f"{fmean(run['steps'] for run in own):.0f}"
+                rows.append([facts["name"], language, seeds, steps, mean(own), mean(own, "unseen")])
+    return markdown_table(rows)
+
+
 def write_tables(project: Path) -> None:
     """Fill in each part between `<!-- NAME -->` and `<!-- end -->`, adding it if it is missing."""
-    store, page = project / "results" / "runs.json", project / "docs" / "results.md"
-    runs = list(read_json(store).values()) if store.exists() else []
+    page = project / "docs" / "results.md"
     text = page.read_text("utf-8") if page.exists() else "# Results\n"
-    for write in (systems_table, encoder_commands, transition_table, travis_table):
+    for write in (systems_table, encoder_commands, transition_table, travis_table, trials_table):
+        store = project / (TRIALS_STORE if write is trials_table else "results/runs.json")
+        runs = list(read_json(store).values()) if store.exists() else []
         start, end = f"<!-- {write.__name__} -->\n", "<!-- end -->\n"
         part = re.search(f"{start}.*?{end}", text, re.DOTALL)
         new = f"{start}{write(runs)}{end}"

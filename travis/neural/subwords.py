@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from pydantic import Field
+from pydantic_core import from_json
 
 from travis.model_folder import ModelFolder, Stored
 from travis.sentence import normalise
@@ -54,7 +55,13 @@ def encoder_of(tokenizer: Any) -> Encode:
 
 def load_encoder(folder: ModelFolder, spec: SubwordSpec) -> Encode:
     if spec.fast:
-        return _fast_encoder(folder.file("tokenizer.json").read_text("utf-8"))
+        from travis.neural.unigram import UnigramOnDemand, is_plain_unigram
+
+        content = folder.file("tokenizer.json").read_bytes()
+        definition = from_json(content, cache_strings=False)  # twice as fast as the json module
+        if is_plain_unigram(definition):
+            return UnigramOnDemand(definition)
+        return _fast_encoder(content.decode())
     from transformers import AutoTokenizer
 
     return encoder_of(AutoTokenizer.from_pretrained(folder.path, trust_remote_code=False))

@@ -99,6 +99,17 @@ def test_every_kind_of_encoder_trains_tags_and_exports(kind, limit, train, cli, 
     assert np.concatenate(exported) == pytest.approx(np.concatenate(expected), abs=1e-3)
 
 
+@given(words=st.lists(st.text("tokma deé▁<s>\xa0") | st.text(), max_size=5))
+def test_pieces_on_demand_are_those_of_the_whole_tokenizer(words, encoder):
+    from travis.neural.subwords import _fast_encoder
+    from travis.neural.unigram import UnigramOnDemand, is_plain_unigram
+
+    text = (encoder("camembert") / "tokenizer.json").read_text()
+    assert is_plain_unigram(json.loads(text))
+    words = [*words, "took", "madeup"]
+    assert UnigramOnDemand(json.loads(text))(words) == _fast_encoder(text)(words)
+
+
 def test_a_tokenizer_that_transformers_rebuilds_wrongly_is_read_as_published(encoder, tmp_path):
     from travis.training.encoders import Encoder
 
@@ -381,6 +392,28 @@ def test_onnx_agrees_and_needs_no_torch(exported, corpus, cli):
     assert not {"torch", "transformers"} & {
         line.rpartition("|")[2].strip() for line in result.err.splitlines()
     }
+
+
+def test_onnx_works_one_buffer_ahead_and_loses_nothing_to_a_late_error(
+    exported, corpus, monkeypatch
+):
+    monkeypatch.setattr("travis.identifier.BUFFER_WORDS", 1)
+    given = list(travis.read_cupt(corpus / "test.cupt"))[:20]
+    given[5:5] = [Sentence(())]
+    read, tagged = [], []
+
+    def source():
+        for own in given:
+            read.append(own)
+            yield own
+        raise travis.InputError("a bad line")
+
+    with pytest.raises(travis.InputError, match="a bad line"):
+        for own in travis.load(exported, backend="onnx-fp32").stream(source()):
+            tagged.append(own)
+            assert len(read) == min(len(tagged) + 1, len(given))
+    assert tagged == travis.load(exported, backend="torch").predict(given)
+    assert any(own.mwes for own in tagged)
 
 
 def test_auto_takes_the_fastest_variant_that_is_sound_here(exported, tmp_path, caplog):

@@ -2,6 +2,7 @@
 
 import io
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,10 @@ class Identifier(ABC):
     @abstractmethod
     def write_files(self, folder: Path) -> None:
         """Write what the system needs beside `travis.json`."""
+
+    def find_in_turn(self, buffers: Iterable[Sequence[Sentence]]) -> Iterator[list[list[MWE]]]:
+        """`find` for each buffer, which may be empty. A system may read one buffer ahead."""
+        return (self.find(buffer) if buffer else [] for buffer in buffers)
 
     def guess_lemmas(self, sentence: Sentence) -> list[str]:
         return [fold(word) for word in sentence.words]
@@ -71,10 +76,15 @@ class Identifier(ABC):
         least = self.threshold if threshold is None else threshold
         if not 0 <= least <= 1:
             raise UsageError(f"the threshold is a number from 0 to 1, not {least}")
-        for buffer in _buffers(map(_as_sentence, sentences)):
-            with_words = [sentence for sentence in buffer if sentence.tokens]
-            found = iter(self.find(with_words) if with_words else ())
-            for sentence in buffer:
+        waiting: deque[list[Sentence]] = deque()
+
+        def with_words(buffer: list[Sentence]) -> list[Sentence]:
+            waiting.append(buffer)
+            return [sentence for sentence in buffer if sentence.tokens]
+
+        buffers = map(with_words, _buffers(map(_as_sentence, sentences)))
+        for found in map(iter, self.find_in_turn(buffers)):
+            for sentence in waiting.popleft():
                 mwes = next(found) if sentence.tokens else []
                 if self._own_expressions:
                     own = self._own_expressions.find(sentence, self.guess_lemmas(sentence))

@@ -98,8 +98,7 @@ class _Graph:
         places = places + embeddings.token_type_embeddings.weight[0]
         width = self.op("Shape", "input_ids", start=1)
         summed = self.op("Add", words, self.op("Slice", places, np.array([0]), width))
-        norm = embeddings.LayerNorm
-        return self.op("LayerNormalization", summed, norm.weight, norm.bias, epsilon=norm.eps)
+        return self._normalise(summed, embeddings.LayerNorm)
 
     def attend(self, states: str, attention: Any, lengths: str) -> str:
         parts = (attention.query, attention.key, attention.value)
@@ -113,15 +112,23 @@ class _Graph:
             "ms.QAttention", small, values, bias, scale, scales, lengths, zero, num_heads=heads
         )
 
-    def multiply(self, states: str, dense: Any, name: str) -> str:
-        if name in self._int8:
-            return self.op("ms.DynamicQuantizeMatMul", *self._for_int8(states, dense.weight, dense))
-        return self.op("MatMul", states, dense.weight.T)
+    def linear(self, states: str, dense: Any, name: str) -> str:
+        if name not in self._int8:
+            return self.op("Add", self.op("MatMul", states, dense.weight.T), dense.bias)
+        inputs = self._for_int8(states, dense.weight, dense)
+        return self.op("ms.DynamicQuantizeMatMul", *inputs, "", dense.bias)
+
+    def expand(self, states: str, dense: Any) -> str:
+        # The tanh form is faster, and its error is far below that of int8.
+        gelu = "ms.FastGelu" if self._int8 else "ms.Gelu"
+        return self.op(gelu, self.linear(states, dense, "expansion"))
 
     def add_and_normalise(self, states: str, skipped: str, block: Any, name: str) -> str:
-        product, norm = self.multiply(states, block.dense, name), block.LayerNorm
-        inputs = product, skipped, norm.weight, norm.bias, block.dense.bias
-        return self.op("ms.SkipLayerNormalization", *inputs, epsilon=norm.eps)
+        summed = self.op("Add", self.linear(states, block.dense, name), skipped)
+        return self._normalise(summed, block.LayerNorm)
+
+    def _normalise(self, states: str, norm: Any) -> str:
+        return self.op("LayerNormalization", states, norm.weight, norm.bias, epsilon=norm.eps)
 
     def first_subwords(self, states: str) -> str:
         flat = self.op("Reshape", states, np.array([1, -1, self._config.hidden_size]))
@@ -139,8 +146,7 @@ def write_fused(network: Network, path: Path, int8: Collection[str], peaks: Peak
         if layer is base.encoder.layer[-1]:
             context, states = graph.first_subwords(context), graph.first_subwords(states)
         states = graph.add_and_normalise(context, states, layer.attention.output, "projection")
-        dense = layer.intermediate.dense
-        wide = graph.op("ms.BiasGelu", graph.multiply(states, dense, "expansion"), dense.bias)
+        wide = graph.expand(states, layer.intermediate.dense)
         states = graph.add_and_normalise(wide, states, layer.output, "contraction")
     heads = [head for head in (network.plain_head, network.layer_head) if head is not None]
     weight, bias = torch.cat([h.weight for h in heads]), torch.cat([h.bias for h in heads])

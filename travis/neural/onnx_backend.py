@@ -1,10 +1,11 @@
 """Running an exported encoder on ONNX Runtime, without torch."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -19,6 +20,7 @@ EXPORT_RECORD = "export.json"
 EXPORT_VERSION = 1
 VARIANTS = ("int8", "fp32")
 _MOST_WORKERS = 8
+T = TypeVar("T")
 
 
 class Variant(Stored):
@@ -51,6 +53,20 @@ def probe_batch(ids: Sequence[int]) -> Batch:
     return make_batch([ids], [range(len(ids))], 0)
 
 
+def _one_ahead(items: Iterable[T]) -> Iterator[T]:
+    """Take the next item before giving one. An error still comes after the items before it."""
+    held: list[T] = []
+    try:
+        for item in items:
+            held.append(item)
+            if len(held) > 1:
+                yield held.pop(0)
+    except Exception:
+        yield from held
+        raise
+    yield from held
+
+
 class OnnxBackend:
     batch_subwords = 256
 
@@ -64,16 +80,29 @@ class OnnxBackend:
         options.intra_op_num_threads = thread_count() // self._workers
         options.log_severity_level = 4
         options.enable_mem_pattern = False  # it would keep a plan for each shape of batch
-        self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            path,
+            options,
+            ["CPUExecutionProvider"],
+            # On a CPU that fused operator takes five times as long as its two parts.
+            disabled_optimizers=["SkipLayerNormFusion"],
+        )
 
     def run(self, batches: Sequence[Batch]) -> list[np.ndarray]:
+        (outputs,) = self.run_ahead([batches])
+        return outputs
+
+    def run_ahead(self, jobs: Iterable[Sequence[Batch]]) -> Iterator[list[np.ndarray]]:
+        """Each job's outputs. The next job is computed while the caller is busy with them."""
         pool = ThreadPoolExecutor(self._workers)
         try:
-            return list(
-                pool.map(lambda batch: self._session.run(None, batch._asdict())[0], batches)
-            )
+            for outputs in _one_ahead(pool.map(self._run_one, batches) for batches in jobs):
+                yield list(outputs)
         finally:
             pool.shutdown(cancel_futures=True)
+
+    def _run_one(self, batch: Batch) -> np.ndarray:
+        return self._session.run(None, batch._asdict())[0]
 
     def probe_error(self, export: Export) -> float:
         logits = self.run([probe_batch(export.probe)])[0]

@@ -1,7 +1,8 @@
 """The `bert` system: subwords, an encoder behind a back end, and a decoder."""
 
 import logging
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,10 @@ from travis.errors import ModelError
 from travis.identifier import Identifier
 from travis.lexicon.lexicon import Lexicon
 from travis.model_folder import Manifest, ModelFolder
-from travis.neural.batches import Backend, group_by_budget, make_batch
+from travis.neural.batches import Backend, Batch, group_by_budget, make_batch
 from travis.neural.decoder import Decoder, Decoding
 from travis.neural.inventory import Inventory
+from travis.neural.onnx_backend import OnnxBackend
 from travis.neural.subwords import Subwords, SubwordSpec, load_encoder
 from travis.sentence import MWE, Sentence
 
@@ -28,26 +30,39 @@ def split_by_sentence(logits: np.ndarray, sentences: Sequence[Sentence]) -> list
     return np.split(logits, np.cumsum([len(sentence) for sentence in sentences])[:-1])
 
 
+class _Layout:
+    """Some sentences as batches of windows of like length, and the way back."""
+
+    def __init__(self, sentences: Sequence[Sentence], subwords: Subwords, budget: int) -> None:
+        self.sentences = sentences
+        windows = [window for sentence in sentences for window in subwords.windows(sentence.words)]
+        lengths = [len(window.ids) for window in windows]
+        order = sorted(range(len(windows)), key=lengths.__getitem__)
+        padding = subwords.spec.padding
+        self.batches = [
+            make_batch([windows[i].ids for i in group], [windows[i].firsts for i in group], padding)
+            for group in group_by_budget(order, lengths, budget)
+        ]
+        starts = np.cumsum([0, *(len(window.firsts) for window in windows)]).tolist()
+        self._words = [word for i in order for word in range(starts[i], starts[i + 1])]
+
+    def logits(self, outputs: Sequence[np.ndarray]) -> list[np.ndarray]:
+        if not self.sentences:
+            return []
+        in_batch_order = np.concatenate(outputs)
+        if not np.isfinite(in_batch_order).all():
+            raise ModelError("the encoder's output is not a number (NaN): its weights are damaged")
+        logits = np.empty_like(in_batch_order)
+        logits[self._words] = in_batch_order
+        return split_by_sentence(logits, self.sentences)
+
+
 def compute_logits(
     sentences: Sequence[Sentence], subwords: Subwords, backend: Backend
 ) -> list[np.ndarray]:
     """Exactly one row of logits for each word of each sentence."""
-    windows = [window for sentence in sentences for window in subwords.windows(sentence.words)]
-    lengths = [len(window.ids) for window in windows]
-    order = sorted(range(len(windows)), key=lengths.__getitem__)
-    groups = group_by_budget(order, lengths, backend.batch_subwords)
-    padding = subwords.spec.padding
-    batches = [
-        make_batch([windows[i].ids for i in group], [windows[i].firsts for i in group], padding)
-        for group in groups
-    ]
-    in_batch_order = np.concatenate(backend.run(batches))
-    if not np.isfinite(in_batch_order).all():
-        raise ModelError("the encoder's output is not a number (NaN): its weights are damaged")
-    starts = np.cumsum([0, *(len(window.firsts) for window in windows)])
-    logits = np.empty_like(in_batch_order)
-    logits[np.concatenate([np.arange(starts[i], starts[i + 1]) for i in order])] = in_batch_order
-    return split_by_sentence(logits, sentences)
+    layout = _Layout(sentences, subwords, backend.batch_subwords)
+    return layout.logits(backend.run(layout.batches))
 
 
 class Tagger(Identifier):
@@ -80,6 +95,22 @@ class Tagger(Identifier):
     def find(self, sentences: Sequence[Sentence]) -> list[list[MWE]]:
         self._check_language(sentences)
         return list(map(self.decoder.decode, sentences, self.logits(sentences)))
+
+    def find_in_turn(self, buffers: Iterable[Sequence[Sentence]]) -> Iterator[list[list[MWE]]]:
+        """On ONNX, reading, decoding and writing go on while the encoder works."""
+        if not isinstance(self.backend, OnnxBackend):
+            yield from super().find_in_turn(buffers)
+            return
+        waiting: deque[_Layout] = deque()
+
+        def batches_of(sentences: Sequence[Sentence]) -> list[Batch]:
+            self._check_language(sentences)
+            waiting.append(_Layout(sentences, self.subwords, self.backend.batch_subwords))
+            return waiting[-1].batches
+
+        for outputs in self.backend.run_ahead(map(batches_of, buffers)):
+            layout = waiting.popleft()
+            yield list(map(self.decoder.decode, layout.sentences, layout.logits(outputs)))
 
     def guess_lemmas(self, sentence: Sentence) -> list[str]:
         if self.decoder.lexicon:

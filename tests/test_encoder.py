@@ -19,7 +19,7 @@ from travis.tagging.schemes import decode
 
 @pytest.fixture
 def train(cli, on_corpus, encoder, quick, tmp_path):
-    def run(name, *flags, config="", kind="bert"):
+    def run(name, *flags, config="", kind="bert", status=0):
         own = dict(line.split(" = ") for line in (quick.read_text() + config).splitlines() if line)
         path = save(
             tmp_path / f"{name}.toml", "".join(f"{key} = {value}\n" for key, value in own.items())
@@ -38,7 +38,9 @@ def train(cli, on_corpus, encoder, quick, tmp_path):
             tmp_path / name,
             *flags,
         )
-        assert result.status == 0, result.err
+        assert result.status == status, result.err
+        if status:
+            return None
         return tmp_path / name, json.loads((tmp_path / name / "run.json").read_text()), result.err
 
     return run
@@ -238,6 +240,24 @@ def test_frozen_layers_run_once_however_many_epochs(train, monkeypatch):
         "model", "--epochs", 3, "--fit-dev", config="freeze_embeddings = true\nfrozen_layers = 0.5"
     )
     assert len(worked) == len(set(worked)) > 100
+
+
+def test_a_resumed_run_with_frozen_layers_ends_with_the_same_weights(train, monkeypatch):
+    from travis.training.loop import Loop
+
+    config, real = "freeze_embeddings = true\nfrozen_layers = 0.5", Loop._step
+    whole = train("whole", "--epochs", 2, config=config)[0]
+
+    def interrupted(self, rows):
+        if self._outcome.progress.steps == 3:
+            raise KeyboardInterrupt
+        return real(self, rows)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Loop, "_step", interrupted)
+        train("cut", "--epochs", 2, config=config, status=130)
+    resumed, _, said = train("cut", "--epochs", 2, "--resume", config=config)
+    assert "resuming after step 3" in said and weights(resumed) == weights(whole)
 
 
 def test_training_stops_early_when_dev_stalls(train, monkeypatch):

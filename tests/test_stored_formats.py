@@ -9,6 +9,10 @@ from helpers import PROJECT, sentence
 import travis
 from travis.baselines.features import Features
 from travis.lexicon.glossary import Glossary
+from travis.lexicon.lexicon import Lexicon
+from travis.model_folder import ModelFolder
+from travis.neural.decoder import Decoder, Decoding
+from travis.neural.inventory import Inventory
 from travis.publishing.card import render_card
 from travis.settings import SvmSettings
 from travis.training.derivations import Derivations
@@ -21,6 +25,17 @@ def test_a_model_of_format_1_opens():
     assert tagged.mwes == (travis.MWE((1, 4), "LVC.full"),)
     assert tagged.mwes[0].confidence == pytest.approx(0.9990, abs=1e-4)
     assert "Categories: LVC.full" in render_card(FORMAT_1, "old")
+
+
+def test_a_decoder_stored_before_trees_were_weighed_keeps_its_confidence():
+    rows = [("took", "take", "VERB", -1, "root"), ("a", "a", "DET", 2, "det")]
+    rows += [("look", "look", "NOUN", 0, "obj")]
+    gold = travis.Sentence([travis.Token(*row) for row in rows], [travis.MWE((0, 2), "LVC.full")])
+    inventory = Inventory.learn([gold], "layered")
+    decoding = Decoding.model_validate_json((FORMAT_1 / "decoding.json").read_text())
+    decoder = Decoder(inventory, decoding, Lexicon.load(ModelFolder(FORMAT_1)))
+    (mwe,) = decoder.decode(gold, 2 * inventory.targets(gold))
+    assert mwe.confidence == pytest.approx(0.997732, abs=1e-6)
 
 
 def test_the_keys_that_stored_svm_weights_refer_to():

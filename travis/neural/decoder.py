@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -99,6 +100,10 @@ class Decoder:
     def take_weights(self, other: "Decoder") -> None:
         for name in ("weights", "weights_from_forms", "weights_with_tree"):
             setattr(self.decoding, name, getattr(other.decoding, name))
+
+    def write_files(self, folder: Path) -> None:
+        if self.lexicon:
+            self.lexicon.save(folder)
 
     def _evidence(self, sentence: Sentence, logits: np.ndarray) -> _Evidence:
         reading = self.lexicon.glossary.read(sentence) if self.lexicon else None

@@ -86,8 +86,7 @@ class Tagger(Identifier):
 
     def write_files(self, folder: Path) -> None:
         """The decoder's files. The network and its tokenizer write their own."""
-        if self.decoder.lexicon:
-            self.decoder.lexicon.save(folder)
+        self.decoder.write_files(folder)
 
     def logits(self, sentences: Sequence[Sentence]) -> list[np.ndarray]:
         return compute_logits(sentences, self.subwords, self.backend)

@@ -116,8 +116,7 @@ class BertTraining:
                 raise OSError(summarise(error)) from error
             self._tokenizer.save_pretrained(folder)
             write_arrays(folder / DEV_LOGITS, {"logits": np.concatenate(logits)})
-            if decoder.lexicon:
-                decoder.lexicon.save(folder)
+            decoder.write_files(folder)
         return Manifest(
             system=self._settings.system,
             threshold=threshold,

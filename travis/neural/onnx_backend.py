@@ -70,7 +70,7 @@ def _one_ahead(items: Iterable[T]) -> Iterator[T]:
 class OnnxBackend:
     batch_subwords = 256
 
-    def __init__(self, path: Path, variant: str) -> None:
+    def __init__(self, path: Path, variant: str, profile: Path | None = None) -> None:
         import onnxruntime
 
         self.name = f"onnx-{variant}"
@@ -80,7 +80,9 @@ class OnnxBackend:
         options.intra_op_num_threads = thread_count() // self._workers
         options.log_severity_level = 4
         options.enable_mem_pattern = False  # it would keep a plan for each shape of batch
-        self._session = onnxruntime.InferenceSession(
+        if profile:
+            options.enable_profiling, options.profile_file_prefix = True, str(profile)
+        self.session = onnxruntime.InferenceSession(
             path,
             options,
             ["CPUExecutionProvider"],
@@ -102,7 +104,7 @@ class OnnxBackend:
             pool.shutdown(cancel_futures=True)
 
     def _run_one(self, batch: Batch) -> np.ndarray:
-        return self._session.run(None, batch._asdict())[0]
+        return self.session.run(None, batch._asdict())[0]
 
     def probe_error(self, export: Export) -> float:
         logits = self.run([probe_batch(export.probe)])[0]

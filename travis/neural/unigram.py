@@ -5,6 +5,7 @@ occur in it, so each call indexes just those, with the same result.
 """
 
 import json
+from operator import itemgetter
 from typing import Any
 
 from tokenizers import Tokenizer
@@ -23,13 +24,15 @@ def is_plain_unigram(definition: dict[str, Any]) -> bool:
 
 class UnigramOnDemand:
     def __init__(self, definition: dict[str, Any]) -> None:
-        self._vocabulary = definition["model"]["vocab"]
-        self._ids = {piece: index for index, (piece, _) in enumerate(self._vocabulary)}
-        self._longest = max(map(len, self._ids))
+        # Flat, since so many small lists would slow every garbage collection.
+        self._pieces, self._scores = (
+            tuple(map(itemgetter(column), definition["model"]["vocab"])) for column in (0, 1)
+        )
+        self._ids = dict(zip(self._pieces, range(len(self._pieces)), strict=True))
+        self._longest = max(map(len, self._pieces))
         self._unknown = definition["model"]["unk_id"]
         # An unknown character's score is derived from that of the rarest piece.
-        rarest, _ = min(self._vocabulary, key=lambda entry: entry[1])
-        self._always = {self._unknown, self._ids[rarest]}
+        self._always = {self._unknown, self._scores.index(min(self._scores))}
         steps = {name: definition.get(name) for name in ("normalizer", "pre_tokenizer")}
         self._steps = self._tokenizer([self._unknown], **steps)
 
@@ -50,6 +53,6 @@ class UnigramOnDemand:
 
     def _tokenizer(self, ids: list[int], **steps: Any) -> Tokenizer:
         # Through JSON, like the whole tokenizer: the last bit of a score can break a tie.
-        vocabulary = [self._vocabulary[index] for index in ids]
+        vocabulary = [(self._pieces[index], self._scores[index]) for index in ids]
         model = {"type": "Unigram", "unk_id": ids.index(self._unknown), "vocab": vocabulary}
         return Tokenizer.from_str(json.dumps({"model": model, **steps}))

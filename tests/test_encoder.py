@@ -457,10 +457,10 @@ def test_auto_takes_the_fastest_variant_that_is_sound_here(exported, tmp_path, c
 
 
 def test_a_variant_that_disagrees_is_dropped(exported, tmp_path, corpus, cli, monkeypatch):
-    from travis.exporting import fused
+    from travis.exporting import quantising
 
-    folder, sound = shutil.copytree(exported, tmp_path / "model"), fused._quantised
-    monkeypatch.setattr(fused, "_quantised", lambda weights, axis, top: sound(-weights, axis, top))
+    folder, sound = shutil.copytree(exported, tmp_path / "model"), quantising.rounded
+    monkeypatch.setattr(quantising, "rounded", lambda weights, top: sound(-weights, top))
     (folder / "local.json").unlink()
     assert "--check FILE" in cli("export", folder).err
     assert (

@@ -11,7 +11,8 @@ import numpy as np
 import torch
 
 from travis.errors import TravisError, summarise
-from travis.exporting.fused import MATRICES, Peaks, can_fuse, watching_inputs, write_fused
+from travis.exporting.fused import MATRICES, can_fuse, write_fused
+from travis.exporting.quantising import Seen, watching_inputs
 from travis.exporting.traced import write_traced
 from travis.files import staged_file, write_json
 from travis.machine import thread_count
@@ -83,12 +84,12 @@ def _agreement(trial: _Trial, reference: _Trial, variant: str) -> float:
     return agreement
 
 
-def _writers(network: Network, variant: str, peaks: Peaks) -> list[Callable[[Path], None]]:
+def _writers(network: Network, variant: str, seen: Seen) -> list[Callable[[Path], None]]:
     """Ways to write a variant, fastest first. Later ones leave sensitive matrices in fp32."""
     if not can_fuse(network):
         return [partial(write_traced, network, int8=variant == "int8")]
     choices = [MATRICES, MATRICES[:3]] if variant == "int8" else [()]
-    return [partial(write_fused, network, int8=matrices, peaks=peaks) for matrices in choices]
+    return [partial(write_fused, network, int8=matrices, seen=seen) for matrices in choices]
 
 
 def _first_words(sentences: Iterable[Sentence]) -> list[Sentence]:
@@ -108,7 +109,7 @@ def export_model(folder: ModelFolder, check: Iterable[Sentence], variants: Seque
     with reading(folder.path):
         backend = TorchBackend(Network.load(folder), torch.device("cpu"))
         tagger = Tagger.load(folder, backend)
-    with watching_inputs(backend.network) as peaks:
+    with watching_inputs(backend.network) as seen:
         tagger.logits(sentences[:_SMOOTHING_SENTENCES])
     reference = _try(tagger, backend, sentences)
     spec, size = tagger.subwords.spec, backend.network.model.config.vocab_size
@@ -123,7 +124,7 @@ def export_model(folder: ModelFolder, check: Iterable[Sentence], variants: Seque
         probe_logits=backend.run([probe_batch(probe)])[0].astype(float).round(4).tolist(),
     )
     for name in variants:
-        for write in _writers(backend.network, name, peaks):
+        for write in _writers(backend.network, name, seen):
             try:
                 with staged_file(folder.path / file_name(name)) as staging:
                     write(staging)

@@ -4,8 +4,7 @@ A traced graph would depend on ONNX Runtime recognising attention in whatever tr
 Written out, it is always fused, and the last layer can skip all but each word's first subword.
 """
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +13,12 @@ import onnx
 import torch
 from onnx import TensorProto, helper, numpy_helper
 
+from travis.exporting.quantising import Seen, quantise, rounded
 from travis.neural.network import Network
 from travis.neural.packed import is_bert_shaped
 
 # The matrices of a layer, each of which may be kept in int8.
 MATRICES = ("attention", "projection", "expansion", "contraction")
-Peaks = dict[torch.nn.Module, torch.Tensor]
-_SMOOTHING = 0.75
 
 
 def can_fuse(network: Network) -> bool:
@@ -28,32 +26,9 @@ def can_fuse(network: Network) -> bool:
     return is_bert_shaped(config) and config.hidden_act == "gelu"
 
 
-@contextmanager
-def watching_inputs(network: Network) -> Iterator[Peaks]:
-    """Record the greatest magnitude that each input channel of each linear layer meets."""
-    peaks: Peaks = {}
-
-    def note(layer: torch.nn.Module, inputs: tuple[torch.Tensor, ...]) -> None:
-        seen = inputs[0].flatten(0, -2).abs().amax(0)
-        peaks[layer] = torch.maximum(peaks.get(layer, seen), seen)
-
-    layers = (layer for layer in network.modules() if isinstance(layer, torch.nn.Linear))
-    hooks = [layer.register_forward_pre_hook(note) for layer in layers]
-    try:
-        yield peaks
-    finally:
-        for hook in hooks:
-            hook.remove()
-
-
-def _quantised(weights: np.ndarray, axis: int, top: int) -> tuple[np.ndarray, np.ndarray]:
-    scales = np.maximum(np.abs(weights).max(axis=axis, keepdims=True), 1e-12) / top
-    return np.rint(weights / scales).astype(np.int8), scales.astype(np.float32)
-
-
 class _Graph:
-    def __init__(self, network: Network, int8: Collection[str], peaks: Peaks) -> None:
-        self._peaks = peaks
+    def __init__(self, network: Network, int8: Collection[str], seen: Seen) -> None:
+        self._seen = seen
         self._config = network.model.config
         self._int8 = int8
         self.nodes: list[Any] = []
@@ -75,20 +50,10 @@ class _Graph:
         self.constants.append(numpy_helper.from_array(array, f"constant_{len(self.constants)}"))
         return self.constants[-1].name
 
-    def _for_int8(self, states: str, weight: torch.Tensor, layer: Any) -> tuple[Any, ...]:
-        """The input, the weights and their scales."""
-        # A few huge input channels would use up the whole int8 range, so part of their size is
-        # moved into the weights (the SmoothQuant method).
-        sizes = weight.abs().amax(0).clamp(min=1e-4)
-        factors = self._peaks[layer].clamp(min=0.1) ** _SMOOTHING / sizes ** (1 - _SMOOTHING)
-        # A scale for each output, and seven bits: without VNNI, x86 overflows silently on eight.
-        values, scales = _quantised((weight * factors).detach().numpy().T, 0, 63)
-        return self.op("Mul", states, 1 / factors), values, scales.ravel()
-
     def embed(self, embeddings: Any) -> str:
-        table = embeddings.word_embeddings.weight.detach().numpy()
+        table = embeddings.word_embeddings.weight
         if self._int8:
-            values, scales = _quantised(table, 1, 127)
+            values, scales = rounded(table, 127)
             rows = self.op("Cast", self.op("Gather", values, "input_ids"), to=TensorProto.FLOAT)
             words = self.op("Mul", rows, self.op("Gather", scales, "input_ids"))
         else:
@@ -106,7 +71,8 @@ class _Graph:
         heads = self._config.num_attention_heads
         if "attention" not in self._int8:
             return self.op("ms.Attention", states, weight.T, bias, lengths, num_heads=heads)
-        states, values, scales = self._for_int8(states, weight, attention.query)
+        multipliers, values, scales, bias = quantise(weight, bias, self._seen[attention.query])
+        states = self.op("Mul", states, multipliers)
         small, scale, zero = self.op("DynamicQuantizeLinear", states, outputs=3)
         return self.op(
             "ms.QAttention", small, values, bias, scale, scales, lengths, zero, num_heads=heads
@@ -115,8 +81,9 @@ class _Graph:
     def linear(self, states: str, dense: Any, name: str) -> str:
         if name not in self._int8:
             return self.op("Add", self.op("MatMul", states, dense.weight.T), dense.bias)
-        inputs = self._for_int8(states, dense.weight, dense)
-        return self.op("ms.DynamicQuantizeMatMul", *inputs, "", dense.bias)
+        multipliers, values, scales, bias = quantise(dense.weight, dense.bias, self._seen[dense])
+        states = self.op("Mul", states, multipliers)
+        return self.op("ms.DynamicQuantizeMatMul", states, values, scales, "", bias)
 
     def expand(self, states: str, dense: Any) -> str:
         # The tanh form is faster, and its error is far below that of int8.
@@ -135,9 +102,9 @@ class _Graph:
         return self.op("Gather", flat, "firsts", axis=1)
 
 
-def write_fused(network: Network, path: Path, int8: Collection[str], peaks: Peaks) -> None:
+def write_fused(network: Network, path: Path, int8: Collection[str], seen: Seen) -> None:
     """`int8` names the `MATRICES` to quantise. The heads always stay in fp32."""
-    graph, base = _Graph(network, int8, peaks), network.model.base_model
+    graph, base = _Graph(network, int8, seen), network.model.base_model
     counts = graph.op("ReduceSum", "attention_mask", np.array([1]), keepdims=0)
     lengths = graph.op("Cast", counts, to=TensorProto.INT32)
     states = graph.embed(base.embeddings)

@@ -2,6 +2,9 @@
 
 import json
 import shutil
+import signal
+import threading
+import time
 
 import numpy as np
 import pytest
@@ -13,6 +16,7 @@ from safetensors.numpy import load_file
 import travis
 from travis import MWE, ModelError, Sentence
 from travis.corpus.validation import find_problems
+from travis.interrupts import stop_cleanly_on_sigterm
 from travis.neural.subwords import Subwords, SubwordSpec
 from travis.tagging.schemes import decode
 
@@ -434,6 +438,23 @@ def test_onnx_works_one_buffer_ahead_and_loses_nothing_to_a_late_error(
             assert len(read) == min(len(tagged) + 1, len(given))
     assert tagged == travis.load(exported, backend="torch").predict(given)
     assert any(own.mwes for own in tagged)
+
+
+def test_a_second_request_to_stop_waits_for_the_running_batch(exported, monkeypatch):
+    model, ended = travis.load(exported, backend="onnx-fp32"), []
+
+    def slow_batch(batch):
+        for _ in range(2):
+            time.sleep(0.3)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGTERM)
+        time.sleep(0.3)
+        ended.append(batch)
+
+    monkeypatch.setattr(model.backend, "_run_one", slow_batch)
+    stop_cleanly_on_sigterm()
+    with pytest.raises(KeyboardInterrupt):
+        model.predict([["She", "gave", "up"]])
+    assert ended
 
 
 def test_auto_takes_the_fastest_variant_that_is_sound_here(exported, tmp_path, caplog):

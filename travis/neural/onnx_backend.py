@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from travis.errors import ModelError, require_extra, summarise
+from travis.interrupts import uninterrupted
 from travis.machine import thread_count
 from travis.model_folder import ModelFolder, Stored, checksum, read_versioned
 from travis.neural.batches import Batch, make_batch
@@ -100,8 +101,12 @@ class OnnxBackend:
         try:
             for outputs in _one_ahead(pool.map(self._run_one, batches) for batches in jobs):
                 yield list(outputs)
-        finally:
-            pool.shutdown(cancel_futures=True)
+        except BaseException:
+            # After a second Ctrl-C, Python would exit around a running batch, and abort.
+            with uninterrupted():
+                pool.shutdown(cancel_futures=True)
+            raise
+        pool.shutdown()
 
     def _run_one(self, batch: Batch) -> np.ndarray:
         return self.session.run(None, batch._asdict())[0]

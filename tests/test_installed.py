@@ -1,5 +1,6 @@
 """The package as users get it, and the examples of the docs."""
 
+import json
 import re
 import shutil
 import site
@@ -92,6 +93,8 @@ def test_the_examples_run_on_the_wheel(source, hub, mirror, encoder, tmp_path):
             env=env,
         )
     assert "MWE evaluation" in (home / "report.html").read_text()
+    record = json.loads((home / "runs/fr-mono/run.json").read_text())
+    assert [record["encoder_revision"]] == list(hub.commits[record["encoder"]])
 
 
 def test_an_install_from_a_git_url(source, corpus, tmp_path):

@@ -63,7 +63,7 @@ class BertTraining:
         words = [word for sentence in data.train for word in sentence.words]
         self._tokenizer = self._encoder.tokenizer(words)
         model = self._encoder.network(self._inventory, settings.outside_bias).model
-        self.facts["encoder_revision"] = getattr(model.config, "_commit_hash", None)
+        self.facts["encoder_revision"] = self._encoder.revision()
         self._subwords = subwords_for(self._tokenizer, model, settings.predict_subwords)
         self._report_on_data()
         self._subwords.spec.unknown_rate = self._subwords.health(words).unknown_rate

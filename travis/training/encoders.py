@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from huggingface_hub import try_to_load_from_cache
 from torch import nn
 from transformers import AutoModelForTokenClassification, AutoTokenizer, PreTrainedTokenizerFast
 from transformers.utils import cached_file
@@ -64,6 +65,13 @@ class Encoder:
             if (Path(self.name) / MANIFEST).is_file():
                 _inherit_heads(network, inventory, ModelFolder(Path(self.name)))
         return network
+
+    def revision(self) -> str | None:
+        """The Hub commit that was last loaded, which names its folder in the cache."""
+        if Path(self.name).exists():
+            return None
+        config = try_to_load_from_cache(self.name, "config.json")
+        return Path(config).parent.name if isinstance(config, str) else None
 
     def tokenizer(self, words: list[str]) -> Any:
         quiet_transformers()

@@ -20,8 +20,13 @@ TRIALS_STORE = "results/training_trials.json"
 Run = dict[str, Any]
 
 
+def counts(scores: dict[str, Any], *names: str) -> dict[str, str]:
+    """Some measures of `travis evaluate --json`, as a run stores them."""
+    each = {**scores, **scores["breakdowns"]}
+    return {name: "{correct}/{predicted}/{gold}".format(**each[name]) for name in names}
+
+
 def measures(runs: Sequence[Run], name: str = "mwe") -> list[Measure]:
-    """Each is stored as correct/predicted/gold."""
     return [Measure(*map(int, run[name].split("/"))) for run in runs]
 
 

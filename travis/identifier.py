@@ -15,7 +15,7 @@ from travis.corpus.writer import format_cupt, format_jsonl
 from travis.errors import InputError, UsageError
 from travis.files import PathLike, refuse_to_replace, write_text
 from travis.model_folder import Manifest
-from travis.sentence import MWE, Sentence, fold
+from travis.sentence import MWE, Sentence, confident, fold
 
 # Enough words to sort into even batches, and few enough to keep memory flat.
 BUFFER_WORDS = 10_000
@@ -89,7 +89,7 @@ class Identifier(ABC):
                 if self._own_expressions:
                     own = self._own_expressions.find(sentence, self.guess_lemmas(sentence))
                     mwes = list({mwe.positions: mwe for mwe in [*mwes, *own]}.values())
-                yield sentence.with_mwes(m for m in mwes if (m.confidence or 0.0) >= least)
+                yield sentence.with_mwes(confident(mwes, least))
 
     def predict_text(
         self, text: str, *, language: str | None = None, threshold: float | None = None

@@ -56,6 +56,10 @@ class MWE:
         return gap_size(self.positions)
 
 
+def confident(mwes: Iterable[MWE], threshold: float) -> list[MWE]:
+    return [mwe for mwe in mwes if (mwe.confidence or 0.0) >= threshold]
+
+
 def gap_size(positions: Sequence[int]) -> int:
     return positions[-1] - positions[0] + 1 - len(positions)
 

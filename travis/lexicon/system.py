@@ -8,7 +8,7 @@ from travis.identifier import Identifier
 from travis.lexicon.glossary import WarningReader
 from travis.lexicon.lexicon import Lexicon
 from travis.model_folder import Manifest, ModelFolder
-from travis.sentence import MWE, Sentence
+from travis.sentence import MWE, Sentence, confident
 from travis.settings import LexiconSettings
 from travis.tagging.calibration import LEAST_CONFIDENCE
 from travis.tagging.constraints import Constraints, best_analysis
@@ -43,7 +43,7 @@ class LexiconIdentifier(Identifier):
         readings = self._reader.read(sentences)
         return [
             best_analysis(
-                [m for m in candidates if (m.confidence or 0.0) >= LEAST_CONFIDENCE],
+                confident(candidates, LEAST_CONFIDENCE),
                 self._constraints,
             )
             for candidates in map(self._lexicon.candidates, readings)

@@ -13,7 +13,7 @@ from travis.neural.evidence import PRIOR_WEIGHTS, gather
 from travis.neural.inventory import Inventory
 from travis.neural.trees import TREE_WEIGHTS, Trees
 from travis.scoring.scorer import word_sets
-from travis.sentence import MWE, Sentence
+from travis.sentence import MWE, Sentence, confident
 from travis.settings import BertSettings
 from travis.tagging import schemes
 from travis.tagging.calibration import LEAST_CONFIDENCE, choose_threshold, fit_logistic, sigmoid
@@ -67,7 +67,7 @@ class Decoder:
         return self._choose(self._evidence(sentence, logits))
 
     def tag(self, sentence: Sentence, logits: np.ndarray, threshold: float) -> Sentence:
-        return _above(threshold, sentence, self.decode(sentence, logits))
+        return sentence.with_mwes(confident(self.decode(sentence, logits), threshold))
 
     def calibrate(
         self, dev: Sequence[Sentence], logits: Sequence[np.ndarray]
@@ -88,7 +88,8 @@ class Decoder:
             for mwe in mwes
         ]
         threshold = choose_threshold(outcomes, sum(map(len, gold)))
-        return threshold, [_above(threshold, *pair) for pair in zip(dev, found, strict=True)]
+        pairs = zip(dev, found, strict=True)
+        return threshold, [own.with_mwes(confident(mwes, threshold)) for own, mwes in pairs]
 
     def calibrate_for_forms(self, dev: Sequence[Sentence], logits: Sequence[np.ndarray]) -> None:
         """After `calibrate`, fit the weights for input that has nothing but words."""
@@ -141,10 +142,6 @@ class Decoder:
             tags, sureness = self.inventory.plain_tags(logits), plain.max(axis=1)
         distinct = {mwe.positions: mwe for mwe in schemes.decode(tags)}
         return [MWE(p, m.category, float(sureness[list(p)].min())) for p, m in distinct.items()]
-
-
-def _above(threshold: float, sentence: Sentence, mwes: Sequence[MWE]) -> Sentence:
-    return sentence.with_mwes(mwe for mwe in mwes if (mwe.confidence or 0.0) >= threshold)
 
 
 def _fit(

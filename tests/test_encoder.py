@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 import pytest
-from helpers import REAL_FILES, TRAVIS, found, run_ok, save, sentence, travis_ok
+from helpers import PROJECT, REAL_FILES, TRAVIS, found, run_ok, save, sentence, travis_ok
 from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.numpy import load_file
@@ -185,6 +185,18 @@ def test_the_saved_model_scores_on_dev_what_its_record_says(system, dev, trained
         travis.score(gold, travis.load(trained(system)).predict(gold)).mwe.to_dict()
         == record["scores"]["dev"]["FR"]["mwe"]
     )
+
+
+def test_the_ablation_of_a_run_and_its_copy_is_that_of_the_run(trained):
+    def figures(*models):
+        lines = run_ok(PROJECT / "scripts/ablation", *models).out.splitlines()[2:]
+        return dict(line.strip("| ").split(" | ") for line in lines)
+
+    model, ensemble = trained("default"), "The default, on the mean of the runs' logits"
+    alone = figures(model)
+    f1 = alone["With the tree (the default)"]
+    assert float(f1) > float(alone["Plain IOB, argmax"]) and alone[ensemble] == "-"
+    assert figures(model, model) == alone | {"Runs": "2", ensemble: f1}
 
 
 def test_row_updates_equal_dense_training(train, monkeypatch):

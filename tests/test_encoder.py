@@ -361,6 +361,24 @@ def test_training_continues_from_a_model_with_new_categories(train, trained, tmp
     assert travis.load(folder).categories == ["AAA", "VPC.full"]
 
 
+def test_credit_and_licence_pass_to_every_descendant_of_a_model(train, trained, corpus):
+    own_files = ["--train", corpus / "dev.cupt", "--max-steps", 1]
+    child = train("child", *own_files, "--encoder", trained("default"))[0]
+    grandchild = train("grandchild", *own_files, "--teacher", child)[0]
+    on_the_same_corpus = train("same", "--max-steps", 1, "--encoder", child)[0]
+    for folder in (child, grandchild, on_the_same_corpus):
+        card, inherits = (folder / "README.md").read_text(), folder != on_the_same_corpus
+        assert card.count("sample&lt;/b&gt; team") == 1
+        assert "include a non-commercial licence" in card
+        assert ("An earlier model" in card, "author's own files" in card) == (inherits, inherits)
+
+
+def test_only_a_model_that_cannot_find_shared_words_says_so(train, trained):
+    constrained = train("model", "--scheme", "iob", "--max-steps", 1)[0]
+    assert "partly share" not in (constrained / "README.md").read_text()
+    assert "partly share" in (trained("paper") / "README.md").read_text()
+
+
 def test_a_student_learns_from_unlabelled_text(train, trained, corpus, tmp_path):
     travis.write_cupt([sentence("it took off", ("VPC.full", 1, 2))] * 4, tmp_path / "few.cupt")
     text = save(

@@ -45,6 +45,8 @@ def render_card(folder: Path, name: str) -> str:
         files = [
             [f.get(c, "") for c in columns] + [(f["sha256"] or "")[:12]] for f in record["data"]
         ]
+        inherited = record.get("inherited_corpora", [])
+        corpora = [*record["corpora"], *inherited]
         return templates.get_template("card.md.jinja").render(
             front_matter=yaml.safe_dump(_metadata(record, name, results), sort_keys=False),
             name=name,
@@ -53,7 +55,9 @@ def render_card(folder: Path, name: str) -> str:
             description=_SYSTEMS[manifest.system],
             manifest=manifest,
             record=record,
-            non_commercial=any(_NON_COMMERCIAL.search(c["licence"]) for c in record["corpora"]),
+            corpora=corpora,
+            inherited=inherited,
+            non_commercial=any(_NON_COMMERCIAL.search(c["licence"]) for c in corpora),
             files=[["Role", "File", "Language", "Sentences", "Words", "MWEs", "SHA-256"], *files],
             settings=[["Setting", "Value"], *record["settings"].items()],
             results=[(split, language, _rows(measures)) for split, language, measures in results],

@@ -12,15 +12,15 @@ from travis.corpus.raw_text import learn_contractions
 from travis.errors import UsageError
 from travis.files import write_json
 from travis.identifier import Identifier
-from travis.loading import load
+from travis.loading import load, open_folder
 from travis.machine import is_first_rank, rank_count
-from travis.model_folder import RUN_RECORD, Manifest, write_manifest
+from travis.model_folder import MANIFEST, RUN_RECORD, Manifest, write_manifest
 from travis.publishing.card import write_card
 from travis.scoring.scorer import score
 from travis.sentence import MISSING, Sentence
 from travis.settings import BertSettings, LexiconSettings, MlpSettings, Settings, SvmSettings
 from travis.training.data import TrainingData
-from travis.training.record import new_record, write_local_paths
+from travis.training.record import inherited_corpora, new_record, write_local_paths
 from travis.training.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -99,10 +99,13 @@ def _train_bert(
     from travis.neural.tagger import Tagger
     from travis.training.bert import BertTraining
 
+    assert job.encoder is not None
+    parents = [Path(job.encoder)] if (Path(job.encoder) / MANIFEST).is_file() else []
     teacher = None
     unlabelled: list[Sentence] = []
     if job.teacher:
-        loaded = load(job.teacher, backend="torch")
+        parents.append(open_folder(job.teacher).path)
+        loaded = load(parents[-1], backend="torch")
         if not isinstance(loaded, Tagger):
             raise UsageError(f"--teacher takes a bert model, and {job.teacher} is {loaded.system}")
         teacher = loaded
@@ -111,11 +114,12 @@ def _train_bert(
             sentences = read_input(name, None, language, teacher.manifest.contractions)
             unlabelled += [replace(s, mwes=(), annotated=False) for s in sentences if s.tokens]
     job.data.hold_out(settings.held_out, job.seed)
-    assert job.encoder is not None
+    inherited = inherited_corpora(parents, job.data)
     training = BertTraining(
         job.data, settings, job.encoder, job.seed, workspace.path, teacher, unlabelled
     )
-    return training.run(job.fit_dev, workspace.staging), training.facts
+    manifest = training.run(job.fit_dev, workspace.staging)
+    return manifest, {**training.facts, "inherited_corpora": inherited}
 
 
 def fit_baseline(

@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
@@ -78,6 +79,18 @@ def _credit(corpus: Corpus) -> dict[str, Any]:
         "authors": section("author|credit|contributor"),
         "licence": section("licen[cs]"),
     }
+
+
+def inherited_corpora(parents: Iterable[Path], data: TrainingData) -> list[dict[str, Any]]:
+    """The credits of the further corpora that reach a model through those it learns from."""
+    records = [read_record(path) for path in parents if (path / RUN_RECORD).is_file()]
+    known = [_credit(part.corpus) for part in data.parts if part.corpus]
+    own = len(known)
+    for record in records:
+        for credit in (*record.get("corpora", []), *record.get("inherited_corpora", [])):
+            if credit not in known:
+                known.append(credit)
+    return known[own:]
 
 
 def write_local_paths(folder: Path, data: TrainingData) -> None:

@@ -214,3 +214,34 @@ def test_two_ranks_train_the_one_process_model(on_corpus, encoder, quick, tmp_pa
     one, two = (load_file(tmp_path / name / "model.safetensors") for name in ("one", "two"))
     assert two["classifier.weight"] == pytest.approx(one["classifier.weight"], abs=1e-4)
     assert not (tmp_path / "two.partial").exists()
+
+
+THREADS_AT_EXIT = """
+import atexit, os, pathlib, sys
+from travis.commands import main
+
+def workers():
+    names = pathlib.Path("/proc/self/task").glob("*/comm")
+    return sum("gloo_runloop" in name.read_text() for name in names)
+
+# Registered first, so it runs last.
+atexit.register(lambda: os.write(2, f"[workers at exit: {workers()}]".encode()))
+status = main()
+os.write(2, f"[had workers: {workers() > 0}]".encode())
+sys.exit(status)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("command", ["predict", "train"])
+def test_ranks_end_their_threads_before_python_shuts_down(
+    command, trained, corpus, on_corpus, encoder, quick, tmp_path
+):
+    flags = {
+        "predict": ["predict", "--model", trained("default"), corpus / "test.cupt"],
+        "train": [*on_corpus, "--encoder", encoder(), "--config", quick, "--max-steps", 2],
+    }[command]
+    script = save(tmp_path / "watched.py", THREADS_AT_EXIT)
+    result = run_ok(*TWO_RANKS, script, *flags, "--output", tmp_path / "out", env=LOOPBACK)
+    assert result.err.count("[had workers: True]") == 2
+    assert result.err.count("[workers at exit: 0]") == 2

@@ -1,13 +1,18 @@
 """Sharing the encoder's work among the processes of `accelerate launch` or `torchrun`."""
 
+import atexit
+import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
 
 import numpy as np
 import torch
 from accelerate import PartialState
 from accelerate.utils import broadcast_object_list, gather_object
 
+from travis.machine import rank_count
 from travis.neural.batches import Backend, Batch
 
 
@@ -16,7 +21,23 @@ def wants_cpu() -> bool:
     return not torch.cuda.is_available() and not torch.backends.mps.is_available()
 
 
+@cache
+def leave_ranks_at_exit() -> None:
+    """Call before joining: gloo's threads abort a Python that shuts down while they still run."""
+    if rank_count() > 1:
+        # Imported later, its default arguments would keep the group, and so the threads, alive.
+        import_module("torch.distributed.nn")
+        atexit.register(_leave_ranks)
+
+
+def _leave_ranks() -> None:
+    if torch.distributed.is_initialized() and torch.distributed.get_backend() == "gloo":
+        gc.collect()  # A discarded model may still refer to the group.
+        torch.distributed.destroy_process_group()
+
+
 def join_ranks() -> PartialState:
+    leave_ranks_at_exit()
     return PartialState(cpu=wants_cpu())
 
 

@@ -16,7 +16,7 @@ from tqdm import tqdm
 from travis.errors import TravisError
 from travis.interrupts import uninterrupted
 from travis.neural.network import half_precision
-from travis.neural.ranks import wants_cpu
+from travis.neural.ranks import leave_ranks_at_exit, wants_cpu
 from travis.training.checkpoint import (
     Progress,
     Tensors,
@@ -39,6 +39,7 @@ def make_accelerator() -> Accelerator:
     if torch.cuda.is_available():
         precision = "bf16" if half_precision() == torch.bfloat16 else "fp16"
     unused = DistributedDataParallelKwargs(find_unused_parameters=True)
+    leave_ranks_at_exit()
     return Accelerator(cpu=wants_cpu(), mixed_precision=precision, kwargs_handlers=[unused])
 
 

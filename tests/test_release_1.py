@@ -1,0 +1,106 @@
+"""What release 1 stored and offered. Its code wrote `release-1/`: never regenerate that."""
+
+import argparse
+import inspect
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+from helpers import PROJECT
+
+import travis
+from travis.commands import _parser
+from travis.config import load_settings
+
+STORED = PROJECT / "tests/release-1"
+PREDICTIONS, API = (json.loads((STORED / f"{n}.json").read_text()) for n in ("predictions", "api"))
+DATA = ["--lang", "EN", "--train", STORED / "train.cupt", "--dev", STORED / "dev.cupt"]
+
+
+def assert_predicts(model, expected):
+    gold = list(travis.read_cupt(STORED / "test.cupt"))
+    unparsed = [
+        replace(s, tokens=[t._replace(head=None, deprel="_") for t in s.tokens]) for s in gold
+    ]
+    for view, given in (("parsed", gold), ("tagged", unparsed), ("words", [s.words for s in gold])):
+        tagged = model.predict(given, threshold=0)
+        mwes = [(index, mwe) for index, sentence in enumerate(tagged) for mwe in sentence.mwes]
+        assert [[i, list(m.positions), m.category] for i, m in mwes] == [
+            row[:3] for row in expected[view]
+        ]
+        assert [m.confidence for _, m in mwes] == pytest.approx(
+            [row[3] for row in expected[view]], abs=0.001
+        )
+
+
+@pytest.mark.parametrize("name", [name for name in PREDICTIONS if name != "unfinished"])
+def test_a_model_gives_the_same_mwes_also_once_saved_again(name, tmp_path):
+    folder, backend = (*name.split(), "torch")[:2]
+    shutil.copytree(STORED / folder, tmp_path / "copy")
+    for path in (STORED / folder, tmp_path / "copy"):
+        assert_predicts(travis.load(path, backend=backend), PREDICTIONS[name])
+
+
+def test_the_int8_export_opens():
+    gold = list(travis.read_cupt(STORED / "test.cupt"))
+    exact, quantised = (
+        travis.load(STORED / "default", backend=name).predict(gold)
+        for name in ("torch", "onnx-int8")
+    )
+    assert travis.score(exact, quantised).mwe.f1 > 0.9
+
+
+def test_a_checkpoint_resumes_to_the_same_model(tmp_path, cli):
+    shutil.copytree(STORED / "unfinished.partial", tmp_path / "model.partial")
+    flags = ["--encoder", STORED / "encoder", "--config", STORED / "frozen.toml", "--epochs", 3]
+    result = cli("train", *DATA, *flags, "--output", tmp_path / "model", "--resume")
+    assert "resuming after step" in result.err and result.status == 0
+    assert_predicts(travis.load(tmp_path / "model"), PREDICTIONS["unfinished"])
+
+
+def test_a_study_goes_on_and_its_configs_load(tmp_path, cli):
+    study = shutil.copytree(STORED / "study", tmp_path / "study")
+    assert cli("tune", "--system", "svm", *DATA, "--trials", 4, "--output", study).status == 0
+    old, new = (json.loads((p / "summary.json").read_text()) for p in (STORED / "study", study))
+    assert len(new["trials"]) == 4 and all(trial in new["trials"] for trial in old["trials"])
+    best = load_settings(None, config=str(STORED / "study/best-of-random.toml")).model_dump()
+    assert old["trials"][0]["settings"].items() <= best.items()
+    assert load_settings(None, config=str(STORED / "mlp.toml")).hidden_units == 24
+
+
+def test_a_record_takes_further_scores(tmp_path, cli):
+    folder, gold = shutil.copytree(STORED / "default", tmp_path / "model"), STORED / "test.cupt"
+    assert cli("evaluate", "--gold", gold, "--pred", gold, "--record", folder).status == 0
+    assert "### EN, test" in (folder / "README.md").read_text()
+
+
+def test_the_public_names_and_their_arguments():
+    assert set(API["names"]) <= set(travis.__all__)
+    for owner, members in API["members"].items():
+        assert all(hasattr(getattr(travis, owner), member) for member in members)
+    for name, released in API["calls"].items():
+        owner, _, member = name.partition(".")
+        call = getattr(getattr(travis, owner), member) if member else getattr(travis, owner)
+        now = inspect.signature(call).parameters
+        for place, (argument, kind, default) in enumerate(released):
+            assert now[argument].kind.name == kind
+            assert kind != "POSITIONAL_OR_KEYWORD" or list(now).index(argument) == place
+            assert default in (None, repr(now[argument].default))
+        added = now.keys() - {argument for argument, _, _ in released}
+        assert all(now[argument].default is not inspect.Parameter.empty for argument in added)
+
+
+@pytest.mark.parametrize("command", API["flags"])
+def test_the_flags_and_their_choices(command):
+    actions = _parser(command)._actions
+    commands = next(a for a in actions if isinstance(a, argparse._SubParsersAction))
+    now = {flag: a for a in commands.choices[command]._actions for flag in a.option_strings}
+    for flag, choices in API["flags"][command].items():
+        assert now[flag].choices is None or set(choices) <= set(now[flag].choices)
+
+
+@pytest.mark.parametrize("system", API["settings"])
+def test_the_settings_and_their_defaults(system):
+    now = type(load_settings(system))().model_dump()
+    assert API["settings"][system].items() <= now.items()

@@ -13,9 +13,9 @@ import numpy as np
 import transformers
 
 import travis
-from travis.neural.decoder import Decoder
-from travis.neural.inventory import Inventory
+from travis.decoding.decoder import Decoder
 from travis.settings import BertSettings
+from travis.tagging.label_set import LabelSet
 from travis.tagging.schemes import encode
 
 IGNORED = -100
@@ -60,13 +60,13 @@ def fit_and_predict(
 
 def main() -> None:
     train, dev = (list(travis.read_cupt(path)) for path in sys.argv[1:3])
-    inventory = Inventory.learn(train + dev, "iob")
+    label_set = LabelSet.fit(train + dev, "iob")
     with redirect_stdout(sys.stderr):
-        logits = fit_and_predict(train, dev, sys.argv[3], inventory.labels)
+        logits = fit_and_predict(train, dev, sys.argv[3], label_set.labels)
     figures = {"finished": time.time()}
     for method in ("argmax", "constrained"):
         settings = BertSettings.model_validate({"decoding": method, "lexicon": True, "trees": True})
-        _, tagged = Decoder.learn(train, inventory, settings).calibrate(dev, logits)
+        _, tagged = Decoder.fit(train, label_set, settings).calibrate(dev, logits)
         figures[method] = 100 * travis.score(dev, tagged).mwe.f1
     print(json.dumps(figures))
 

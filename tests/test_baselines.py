@@ -22,19 +22,27 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import travis
-from travis.baselines.elements import Elements
-from travis.baselines.oracle import expressible, follow_oracle
-from travis.baselines.transitions import MARK, MERGE, REDUCE, SHIFT, Configuration, legal, parse
 from travis.config import CONFIGS, load_settings
-from travis.lexicon.glossary import Glossary, Reading
+from travis.lexicon.lemmatizer import AnalysedSentence, LookupLemmatizer
 from travis.settings import LexiconSettings, MlpSettings, SvmSettings
-from travis.training.derivations import Derivations
-from travis.training.job import fit_baseline
-from travis.training.mlp import resample
+from travis.systems.transition.derivations import Derivations
+from travis.systems.transition.elements import Elements
+from travis.systems.transition.mlp import resample
+from travis.systems.transition.oracle import expressible, follow_oracle
+from travis.systems.transition.transitions import (
+    MARK,
+    MERGE,
+    REDUCE,
+    SHIFT,
+    Configuration,
+    legal,
+    parse,
+)
+from travis.trainer import fit_baseline
 
 
 def elements_of(*lengths):
-    return Elements([Reading(["a"] * n, ["a"] * n, ["X"] * n, False) for n in lengths])
+    return Elements([AnalysedSentence(["a"] * n, ["a"] * n, ["X"] * n, False) for n in lengths])
 
 
 def replay(length, gold):
@@ -46,7 +54,7 @@ def replay(length, gold):
 
 
 def derivations_of(sentences):
-    return Derivations(sentences, list(map(Glossary.learn(sentences).read, sentences)))
+    return Derivations(sentences, list(map(LookupLemmatizer.fit(sentences).read, sentences)))
 
 
 def test_the_papers_example():
@@ -79,12 +87,12 @@ def test_the_oracle_gives_back_all_that_does_not_cross_or_share(mwes):
 
 @given(st.integers(0, 2**32 - 1), st.lists(st.integers(1, 10), min_size=1, max_size=3))
 def test_any_classifier_ends_and_the_oracle_can_repeat_its_analysis(seed, lengths):
-    chance = np.random.default_rng(seed)
-    leaning = chance.normal(size=4)
+    rng = np.random.default_rng(seed)
+    leaning = rng.normal(size=4)
     results = parse(
         elements_of(*lengths),
         len(lengths),
-        lambda focus, _: chance.normal(size=(len(focus), 4)) + leaning,
+        lambda focus, _: rng.normal(size=(len(focus), 4)) + leaning,
     )
     for length, marked in zip(lengths, results, strict=True):
         assert replay(length, set(marked))[1] == set(marked)
@@ -120,8 +128,8 @@ def test_the_lexicon_finds_any_order_and_learns_what_is_literal():
 
 def test_an_unseen_inflection_is_led_to_its_lemma():
     known = [travis.Token("walked", "walk", "VERB"), travis.Token("kicks", "kick", "VERB")]
-    reading = Glossary.learn([travis.Sentence(known)]).read(sentence("Kicked talked"))
-    assert reading.lemmas == ["kick", "talked"]
+    analysis = LookupLemmatizer.fit([travis.Sentence(known)]).read(sentence("Kicked talked"))
+    assert analysis.lemmas == ["kick", "talked"]
 
 
 @pytest.fixture(scope="module")

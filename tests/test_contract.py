@@ -10,7 +10,7 @@ from helpers import PROJECT, SYSTEMS, TRAVIS, found, run_ok, save
 
 import travis
 from travis import ModelError, Sentence
-from travis.corpus.validation import find_problems
+from travis.formats.cupt.validation import find_problems
 
 pytestmark = pytest.mark.parametrize("system", SYSTEMS)
 ODD_WORDS = [

@@ -25,8 +25,8 @@ from hypothesis import strategies as st
 
 import travis
 from travis import InputError, Sentence, limits
-from travis.corpus.validation import find_problems
-from travis.corpus.writer import format_cupt
+from travis.formats.cupt.validation import find_problems
+from travis.formats.cupt.writer import format_cupt
 from travis.sentence import normalise
 
 FIRST = (

@@ -8,7 +8,7 @@ from helpers import PROJECT, TRAVIS, run, run_ok
 from servers import READ_TOKEN, TOKEN
 
 import travis
-from travis.corpus import download
+from travis.corpora import download
 
 
 @pytest.fixture(autouse=True)

@@ -85,9 +85,13 @@ def test_blind_or_empty_files_are_refused(corpus, tmp_path, cli):
 
 
 def test_unannotated_gold_sentences_are_not_scored(caplog):
-    guess = sentence("a b", ("X", 0, 1))
+    marked = sentence("a b", ("X", 0, 1))
     assert (
-        travis.score([guess, replace(sentence("a b"), annotated=False)], [guess, guess]).mwe.f1 == 1
+        travis.score(
+            [marked, replace(sentence("a b"), annotated=False)],
+            [marked, marked],
+        ).mwe.f1
+        == 1
     )
     assert "1 gold sentences are not annotated" in caplog.text
 

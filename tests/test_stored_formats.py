@@ -7,15 +7,15 @@ import pytest
 from helpers import PROJECT, sentence
 
 import travis
-from travis.baselines.features import Features
-from travis.lexicon.glossary import Glossary
+from travis.decoding.decoder import Decoder, Decoding
+from travis.lexicon.lemmatizer import LookupLemmatizer
 from travis.lexicon.lexicon import Lexicon
-from travis.model_folder import ModelFolder
-from travis.neural.decoder import Decoder, Decoding
-from travis.neural.inventory import Inventory
-from travis.publishing.card import render_card
 from travis.settings import SvmSettings
-from travis.training.derivations import Derivations
+from travis.storage.card import render_card
+from travis.storage.model_folder import ModelFolder
+from travis.systems.transition.derivations import Derivations
+from travis.systems.transition.features import Features
+from travis.tagging.label_set import LabelSet
 
 FORMAT_1 = PROJECT / "tests/format-1"
 
@@ -31,16 +31,16 @@ def test_a_decoder_stored_before_trees_were_weighed_keeps_its_confidence():
     rows = [("took", "take", "VERB", -1, "root"), ("a", "a", "DET", 2, "det")]
     rows += [("look", "look", "NOUN", 0, "obj")]
     gold = travis.Sentence([travis.Token(*row) for row in rows], [travis.MWE((0, 2), "LVC.full")])
-    inventory = Inventory.learn([gold], "layered")
+    label_set = LabelSet.fit([gold], "layered")
     decoding = Decoding.model_validate_json((FORMAT_1 / "decoding.json").read_text())
-    decoder = Decoder(inventory, decoding, Lexicon.load(ModelFolder(FORMAT_1)))
-    (mwe,) = decoder.decode(gold, 2 * inventory.targets(gold))
+    decoder = Decoder(label_set, decoding, Lexicon.load(ModelFolder(FORMAT_1)))
+    (mwe,) = decoder.decode(gold, 2 * label_set.targets(gold))
     assert mwe.confidence == pytest.approx(0.997732, abs=1e-6)
 
 
 def test_the_keys_that_stored_svm_weights_refer_to():
     data = [sentence("She took a look", ("L", 1, 3))]
-    derivations = Derivations(data, [Glossary.learn(data).read(data[0])])
+    derivations = Derivations(data, [LookupLemmatizer.fit(data).read(data[0])])
     settings = SvmSettings(form_ngrams=True, stack_length=True, history_2=True)
     nothing = np.zeros(1, np.uint64)
     keys = Features(settings, nothing, nothing).keys(derivations.focus, derivations.elements)

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 
 import travis
 from travis import MWE
-from travis.neural.decoder import Decoder
-from travis.neural.inventory import Inventory
+from travis.decoding.decoder import Decoder
+from travis.decoding.selection import Constraints, best_analysis, odds
+from travis.logistic import choose_threshold, fit_logistic, sigmoid
 from travis.settings import BertSettings
-from travis.tagging.calibration import choose_threshold, fit_logistic, sigmoid
-from travis.tagging.constraints import Constraints, best_analysis, odds
+from travis.tagging.label_set import LabelSet
 from travis.tagging.lattice import mwe_probabilities
 from travis.tagging.schemes import decode, encode, held_by_iob
 
@@ -135,7 +135,7 @@ def test_the_lattice_equals_a_sum_over_all_valid_sequences(words, step, one_word
     mwe_lists(6),
 )
 def test_the_chosen_analysis_is_the_best_valid_one(some, more, confidences, training):
-    constraints = Constraints.learn([travis.Sentence.from_words("abcdef", training)])
+    constraints = Constraints.fit([travis.Sentence.from_words("abcdef", training)])
     candidates = list(
         {
             m.positions: MWE(m.positions, m.category, p)
@@ -158,20 +158,20 @@ def test_the_chosen_analysis_is_the_best_valid_one(some, more, confidences, trai
 @pytest.mark.parametrize(("training", "expected"), [(("V", 0, 1), []), (("V", 0), [("V", 1)])])
 def test_one_word_mwes_are_allowed_only_if_training_has_them(training, expected):
     data = [sentence("a b", training)]
-    inventory = Inventory.learn(data, "layered")
-    decoder = Decoder.learn(data, inventory, BertSettings(decoding="constrained"))
+    label_set = LabelSet.fit(data, "layered")
+    decoder = Decoder.fit(data, label_set, BertSettings(decoding="constrained"))
     fragment = sentence("x y z", ("V", 1))
-    assert found([decoder.tag(fragment, 14 * inventory.targets(fragment), 0.3)]) == [expected]
+    assert found([decoder.tag(fragment, 14 * label_set.targets(fragment), 0.3)]) == [expected]
 
 
 @pytest.mark.parametrize("method", ["argmax", "constrained"])
 @given(mwes=mwe_lists())
 def test_certain_logits_decode_to_their_annotation(method, mwes):
     gold = travis.Sentence.from_words("abcdefghi", {m.positions: m for m in mwes}.values())
-    inventory = Inventory.learn([gold], "layered")
-    decoder = Decoder.learn([gold], inventory, BertSettings(decoding=method))
+    label_set = LabelSet.fit([gold], "layered")
+    decoder = Decoder.fit([gold], label_set, BertSettings(decoding=method))
     decoder.decoding.weights = {"layered_head": 1.0}
-    assert decoder.tag(gold, 30 * inventory.targets(gold), 0.5).mwes == gold.mwes
+    assert decoder.tag(gold, 30 * label_set.targets(gold), 0.5).mwes == gold.mwes
 
 
 def parsed(text, heads, relations, *mwes):
@@ -184,9 +184,9 @@ def test_a_tree_tells_uses_apart_and_is_ignored_in_an_unknown_scheme():
     real = parsed("take a look", (-1, 2, 0), "root det obj", MWE((0, 2), "LVC"))
     literal = parsed("take a look", (1, -1, 1), "obj root det")
     data = [real, literal] * 20
-    inventory = Inventory.learn(data, "layered")
+    label_set = LabelSet.fit(data, "layered")
     settings = BertSettings(decoding="constrained", lexicon=True, trees=True)
-    decoder, unsure = Decoder.learn(data, inventory, settings), 2 * inventory.targets(real)
+    decoder, unsure = Decoder.fit(data, label_set, settings), 2 * label_set.targets(real)
     threshold, tagged = decoder.calibrate(data, [unsure] * len(data))
     assert found(tagged[:2]) == [[("LVC", 0, 2)], []]
     assert found([decoder.tag(own, unsure, threshold) for own in data[:2]]) == found(tagged[:2])
@@ -203,9 +203,9 @@ def test_a_tree_tells_uses_apart_and_is_ignored_in_an_unknown_scheme():
 
 
 def test_calibration_recovers_true_probabilities():
-    chance = np.random.default_rng(0)
-    features = np.column_stack([np.ones(4000), chance.normal(size=4000)])
-    labels = chance.random(4000) < sigmoid(features @ [-1.0, 2.0])
+    rng = np.random.default_rng(0)
+    features = np.column_stack([np.ones(4000), rng.normal(size=4000)])
+    labels = rng.random(4000) < sigmoid(features @ [-1.0, 2.0])
     assert fit_logistic(features, labels, np.zeros(2), np.ones(2)) == pytest.approx(
         [-1, 2], abs=0.15
     )

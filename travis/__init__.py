@@ -4,15 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from travis.corpus.reader import read_cupt
-    from travis.corpus.writer import write_cupt
     from travis.errors import InputError, ModelError, TravisError
-    from travis.identifier import Identifier
+    from travis.formats.cupt.reader import read_cupt
+    from travis.formats.cupt.writer import write_cupt
     from travis.integrations.hf_datasets import load_dataset
     from travis.integrations.hf_metric import load_metric
     from travis.loading import load
     from travis.scoring.scorer import Scores, score
     from travis.sentence import MWE, Sentence, Token
+    from travis.systems.identifier import Identifier
 
 __version__ = "0.1.0"
 
@@ -36,7 +36,7 @@ __all__ = [
 # Imported on first use, so that `import travis` and `travis --help` stay instant.
 _HOMES = {
     "MWE": "sentence",
-    "Identifier": "identifier",
+    "Identifier": "systems.identifier",
     "InputError": "errors",
     "ModelError": "errors",
     "Scores": "scoring.scorer",
@@ -46,9 +46,9 @@ _HOMES = {
     "load": "loading",
     "load_dataset": "integrations.hf_datasets",
     "load_metric": "integrations.hf_metric",
-    "read_cupt": "corpus.reader",
+    "read_cupt": "formats.cupt.reader",
     "score": "scoring.scorer",
-    "write_cupt": "corpus.writer",
+    "write_cupt": "formats.cupt.writer",
 }
 
 

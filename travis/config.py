@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from travis.corpus.lines import read_lines
 from travis.errors import InputError, TravisError, UsageError, excerpt, summarise
+from travis.lines import read_lines
 from travis.settings import SYSTEMS, Settings
 
 FORMAT_VERSION = 1

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from travis.encoder.batches import Backend
 from travis.errors import ModelError, UsageError
 from travis.files import PathLike
-from travis.identifier import Identifier
 from travis.machine import rank_count
-from travis.model_folder import ModelFolder, damaged, reading
-from travis.neural.batches import Backend
+from travis.storage.model_folder import ModelFolder, damaged, reading
+from travis.systems.identifier import Identifier
 
 BACKENDS = ("auto", "torch", "onnx", "onnx-fp32", "onnx-int8")
 
@@ -22,15 +22,15 @@ def load(model: PathLike, *, revision: str | None = None, backend: str = "auto")
         raise UsageError(f"the {system} system has no ONNX back end; leave the back end out")
     with reading(folder.path):
         if system == "bert":
-            from travis.neural.tagger import Tagger
+            from travis.systems.tagger.system import Tagger
 
             return Tagger.load(folder, _open_backend(folder, backend))
         if system == "lexicon":
-            from travis.lexicon.system import LexiconIdentifier
+            from travis.systems.lexicon import LexiconIdentifier
 
             return LexiconIdentifier.load(folder)
         if system in ("svm", "mlp"):
-            from travis.baselines.system import TransitionIdentifier
+            from travis.systems.transition.system import TransitionIdentifier
 
             return TransitionIdentifier.load(folder)
     raise damaged(folder.path, f"this release knows no system {system!r}")
@@ -46,24 +46,24 @@ def open_folder(model: PathLike, revision: str | None = None) -> ModelFolder:
     owner, _, name = str(model).partition("/")
     if not isinstance(model, str) or not owner or not name or "/" in name or owner[0] in ".~":
         raise ModelError(f"{model}: no such folder; give a model's folder or a Hub id (user/name)")
-    from travis.publishing.hub import download_model
+    from travis.storage.hub import download_model
 
     return ModelFolder(download_model(model, revision))
 
 
 def _open_backend(folder: ModelFolder, backend: str) -> Backend:
     if backend != "torch":
-        from travis.neural.onnx_backend import open_exported
+        from travis.encoder.onnx_backend import open_exported
 
         if exported := open_exported(folder, backend):
             return exported
     import torch
 
-    from travis.neural.network import Network, TorchBackend
+    from travis.encoder.network import Network, TorchBackend
 
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     if rank_count() > 1:
-        from travis.neural.ranks import join_ranks
+        from travis.encoder.ranks import join_ranks
 
         device = join_ranks().device
     return TorchBackend(Network.load(folder), device)

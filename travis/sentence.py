@@ -148,6 +148,6 @@ class Sentence:
         }
 
     def _repr_html_(self) -> str:
-        from travis.reporting.drawing import notebook_html
+        from travis.drawing import notebook_html
 
         return notebook_html(self)

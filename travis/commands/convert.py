@@ -4,7 +4,7 @@ from collections import Counter
 
 from travis.commands import options as shared
 from travis.files import refuse_to_replace, write_text
-from travis.tagging.conversion import to_codes, to_tags
+from travis.formats.iob import to_codes, to_tags
 
 log = logging.getLogger(__name__)
 

@@ -1,7 +1,7 @@
 import argparse
 
 from travis.commands import options as shared
-from travis.corpus.editions import find_corpus
+from travis.corpora.editions import find_corpus
 
 EXAMPLE = "travis download --lang FR GA --edition 1.2"
 

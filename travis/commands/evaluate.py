@@ -49,7 +49,7 @@ def run(options: argparse.Namespace) -> None:
     else:
         write_text(None, [official_text(scores, options.by)])
     if options.record:
-        from travis.training.record import add_scores
+        from travis.storage.record import add_scores
 
         add_scores(Path(options.record), gold, scores)
 

@@ -20,10 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     claim_cores(options.threads)
     require_extra("onnx", "travis export", "onnx", "onnxruntime", "onnxscript")
-    from travis.corpus.inputs import read_input
-    from travis.exporting.export import export_model
-    from travis.model_folder import ModelFolder
-    from travis.training.record import find_data
+    from travis.formats.inputs import read_input
+    from travis.storage.model_folder import ModelFolder
+    from travis.storage.record import find_data
+    from travis.systems.tagger.export import export_model
 
     folder = ModelFolder(options.model)
     manifest = folder.manifest

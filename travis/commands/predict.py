@@ -9,7 +9,7 @@ from travis.errors import TravisError
 from travis.machine import claim_cores, is_first_rank, rank_count
 
 if TYPE_CHECKING:
-    from travis.identifier import Identifier
+    from travis.systems.identifier import Identifier
 
 log = logging.getLogger(__name__)
 
@@ -40,9 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     claim_cores(options.threads)
-    from travis.corpus.batch_paths import plan_outputs
+    from travis.formats.paths import plan_outputs
     from travis.loading import load
-    from travis.neural.tagger import Tagger
+    from travis.systems.tagger.system import Tagger
 
     jobs = plan_outputs(options.inputs, options.output, options.format) if is_first_rank() else []
     model = load(options.model, revision=options.revision, backend=options.backend)
@@ -51,7 +51,7 @@ def run(options: argparse.Namespace) -> int:
     if rank_count() == 1 or not isinstance(model, Tagger):
         return _tag_files(model, jobs, options)
 
-    from travis.neural.ranks import LeadingBackend
+    from travis.encoder.ranks import LeadingBackend
 
     model.backend = backend = LeadingBackend(model.backend)
     if not is_first_rank():

@@ -11,6 +11,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from travis.publishing.hub import push_model
+    from travis.storage.hub import push_model
 
     print(push_model(options.model, options.repo, options.private))

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from travis.corpus.reader import read_annotated
+    from travis.formats.cupt.reader import read_annotated
     from travis.reporting.page import concordance_page, evaluation_page
     from travis.scoring.reference import read_reference
     from travis.scoring.submission import read_systems

@@ -3,11 +3,11 @@ import logging
 from typing import Any
 
 from travis.commands import options as shared
-from travis.corpus.lines import display_name
-from travis.corpus.reader import read_cupt
-from travis.corpus.statistics import describe
+from travis.corpora.statistics import describe
 from travis.errors import InputError
 from travis.files import write_json
+from travis.formats.cupt.reader import read_cupt
+from travis.lines import display_name
 from travis.scoring.measures import ratio
 from travis.scoring.reference import read_reference
 from travis.tables import text_table

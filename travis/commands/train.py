@@ -43,10 +43,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     claim_cores(options.threads)
     from travis.config import load_settings, resolve_encoder
-    from travis.corpus.editions import language_code
-    from travis.model_folder import read_record
-    from travis.training.data import load_data
-    from travis.training.job import Job, run_job
+    from travis.corpora.editions import language_code
+    from travis.corpora.training_data import load_data
+    from travis.storage.model_folder import read_record
+    from travis.trainer import Job, run_job
 
     flags = {name: getattr(options, name) for name in _SETTING_FLAGS}
     if options.vectors and options.system == "mlp" and not options.config:
@@ -65,7 +65,7 @@ def run(options: argparse.Namespace) -> None:
     output = Path(options.output or Path("runs") / "-".join([*languages, Path(name).name]).lower())
 
     if options.push_to_hub and is_first_rank():
-        from travis.publishing.hub import prepare_repository
+        from travis.storage.hub import prepare_repository
 
         prepare_repository(options.push_to_hub, options.private)
     data = load_data(
@@ -90,7 +90,7 @@ def run(options: argparse.Namespace) -> None:
         log.info("%s: MWE-based F1 on dev %.2f", language, 100 * scores["mwe"]["f1"])
     print(output, flush=True)
     if options.push_to_hub:
-        from travis.publishing.hub import push_model
+        from travis.storage.hub import push_model
 
         print(push_model(output, options.push_to_hub, options.private))
 

@@ -29,7 +29,7 @@ def run(options: argparse.Namespace) -> None:
     claim_cores(None)
     require_extra("tune", "travis tune", "optuna", "matplotlib")
     from travis.config import load_settings
-    from travis.training.data import load_data
+    from travis.corpora.training_data import load_data
     from travis.tuning.search import Search
     from travis.tuning.space import read_space
 

@@ -1,7 +1,7 @@
 import argparse
 
-from travis.corpus.lines import display_name
-from travis.corpus.validation import find_problems
+from travis.formats.cupt.validation import find_problems
+from travis.lines import display_name
 
 EXAMPLE = "travis validate FR/test.system.cupt"
 

@@ -6,10 +6,10 @@ from typing import Any
 import pyarrow
 from datasets import Dataset, Features, List, Value
 
-from travis.corpus.reader import read_cupt
 from travis.files import PathLike
-from travis.identifier import Identifier
+from travis.formats.cupt.reader import read_cupt
 from travis.sentence import MISSING, Sentence, Token
+from travis.systems.identifier import Identifier
 from travis.tagging.schemes import encode
 
 _STRINGS = List(Value("string"))

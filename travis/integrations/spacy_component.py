@@ -10,11 +10,11 @@ from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc, Span
 from spacy.util import minibatch
 
-from travis.corpus.raw_text import expand
+from travis.formats.text import expand
 from travis.sentence import MISSING, Sentence, Token
 
 if TYPE_CHECKING:
-    from travis.identifier import Identifier
+    from travis.systems.identifier import Identifier
 
 if not Doc.has_extension("mwes"):
     Doc.set_extension("mwes", default=None)
@@ -86,7 +86,7 @@ class Component:
 
     def to_disk(self, path: Path, exclude: Iterable[str] = ()) -> None:
         from travis.loading import open_folder
-        from travis.model_folder import DEV_LOGITS, LOCAL_PATHS
+        from travis.storage.model_folder import DEV_LOGITS, LOCAL_PATHS
 
         folder = open_folder(self._source, self._revision).path
         if folder.resolve() != Path(path).resolve():

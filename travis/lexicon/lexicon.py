@@ -7,26 +7,26 @@ from pathlib import Path
 
 import numpy as np
 
-from travis.corpus.expressions import Expression
 from travis.files import write_json
-from travis.lexicon import cues
-from travis.lexicon.glossary import Glossary, Reading
+from travis.lexicon import features as cues
+from travis.lexicon.lemmatizer import AnalysedSentence, LookupLemmatizer
+from travis.lexicon.lists import Expression
 from travis.lexicon.matching import Key, Matcher, key_of
-from travis.model_folder import ModelFolder, Stored
+from travis.logistic import choose_threshold, fit_logistic, sigmoid
 from travis.scoring.scorer import word_sets
 from travis.sentence import MWE, Sentence
-from travis.tagging.calibration import choose_threshold, fit_logistic, sigmoid
+from travis.storage.model_folder import ModelFolder, Stored
 
 FILE = "lexicon.json"
 Counts = dict[str, list[int]]
 
 
-def shape_of(reading: Reading, positions: Sequence[int]) -> str:
-    return " ".join(reading.tags[position] for position in positions)
+def pos_pattern(analysis: AnalysedSentence, positions: Sequence[int]) -> str:
+    return " ".join(analysis.tags[position] for position in positions)
 
 
 class Lexicon(Stored):
-    glossary: Glossary
+    glossary: LookupLemmatizer
     longest_gap: int
     entries: list[tuple[Key, str]]
     # For each lemma of an entry: its count in training, and how often it was part of an MWE.
@@ -38,20 +38,20 @@ class Lexicon(Stored):
     threshold: float = 0.5
 
     @classmethod
-    def learn(cls, sentences: Sequence[Sentence], longest_gap: int = 20) -> "Lexicon":
-        glossary = Glossary.learn(sentences)
-        readings = [glossary.read(sentence) for sentence in sentences]
+    def fit(cls, sentences: Sequence[Sentence], longest_gap: int = 20) -> "Lexicon":
+        glossary = LookupLemmatizer.fit(sentences)
+        analyses = [glossary.read(sentence) for sentence in sentences]
         categories: dict[Key, Counter[str]] = defaultdict(Counter)
         shapes: Counter[str] = Counter()
         as_part: Counter[str] = Counter()
-        for sentence, reading in zip(sentences, readings, strict=True):
+        for sentence, analysis in zip(sentences, analyses, strict=True):
             as_part.update(
-                reading.lemmas[p] for p in {p for m in sentence.mwes for p in m.positions}
+                analysis.lemmas[p] for p in {p for m in sentence.mwes for p in m.positions}
             )
             for mwe in sentence.mwes:
-                categories[key_of(reading.lemmas, mwe.positions)][mwe.category] += 1
-                shapes[shape_of(reading, mwe.positions)] += 1
-        totals = Counter(lemma for reading in readings for lemma in reading.lemmas)
+                categories[key_of(analysis.lemmas, mwe.positions)][mwe.category] += 1
+                shapes[pos_pattern(analysis, mwe.positions)] += 1
+        totals = Counter(lemma for analysis in analyses for lemma in analysis.lemmas)
         widest = max((mwe.gap for sentence in sentences for mwe in sentence.mwes), default=0)
         lexicon = cls(
             glossary=glossary,
@@ -60,23 +60,23 @@ class Lexicon(Stored):
             lemma_counts={lemma: (totals[lemma], as_part[lemma]) for lemma in sorted(as_part)},
             shapes=shapes,
         )
-        lexicon._weigh_cues(sentences, readings, {key: n.total() for key, n in categories.items()})
+        lexicon._weigh_cues(sentences, analyses, {key: n.total() for key, n in categories.items()})
         return lexicon
 
     def _weigh_cues(
-        self, sentences: Sequence[Sentence], readings: list[Reading], uses: dict[Key, int]
+        self, sentences: Sequence[Sentence], analyses: list[AnalysedSentence], uses: dict[Key, int]
     ) -> None:
         """Each match is judged as if its sentence had not been seen, so no dev set is needed."""
         judged = []
-        for sentence, reading in zip(sentences, readings, strict=True):
+        for sentence, analysis in zip(sentences, analyses, strict=True):
             gold = word_sets(sentence)
-            matches = self._matches(reading)
+            matches = self._matches(analysis)
             own: Counts = {}
             for match in matches:
                 for cue in (*match.cues, *match.gap_cues):
                     for counts in (own, self.cue_counts):
                         counts.setdefault(cue, [0, 0])[match.positions in gold] += 1
-            here = Counter(key_of(reading.lemmas, mwe.positions) for mwe in sentence.mwes)
+            here = Counter(key_of(analysis.lemmas, mwe.positions) for mwe in sentence.mwes)
             judged += [(m, own, m.positions in gold) for m in matches if uses[m.key] > here[m.key]]
         rows = [cues.features(match, self.cue_counts, own) for match, own, _ in judged]
         labels = [is_real for _, _, is_real in judged]
@@ -98,14 +98,14 @@ class Lexicon(Stored):
             matcher.add(key)
         return matcher
 
-    def _matches(self, reading: Reading) -> list[cues.Match]:
-        return list(cues.describe(self._matcher.find(reading.lemmas), reading, self._categories))
+    def _matches(self, analysis: AnalysedSentence) -> list[cues.Match]:
+        return list(cues.describe(self._matcher.find(analysis.lemmas), analysis, self._categories))
 
     def _probabilities(self, rows: list[list[float]]) -> list[float]:
         return sigmoid(np.array(rows) @ self.weights).tolist() if rows else []
 
-    def candidates(self, reading: Reading) -> list[MWE]:
-        matches = self._matches(reading)
+    def candidates(self, analysis: AnalysedSentence) -> list[MWE]:
+        matches = self._matches(analysis)
         rows = [cues.features(match, self.cue_counts, {}) for match in matches]
         pairs = zip(matches, self._probabilities(rows), strict=True)
         return [MWE(match.positions, match.category, p) for match, p in pairs]

@@ -22,14 +22,14 @@ class Finding(NamedTuple):
     gold_category: str | None
 
 
-def findings(truth: Sentence, guess: Sentence) -> Iterator[Finding]:
+def findings(gold_sentence: Sentence, pred_sentence: Sentence) -> Iterator[Finding]:
     gold: dict[tuple[int, ...], list[str]] = {}
-    for mwe in truth.mwes:
+    for mwe in gold_sentence.mwes:
         gold.setdefault(mwe.positions, []).append(mwe.category)
-    predicted = word_sets(guess)
-    missed = [mwe for mwe in truth.mwes if mwe.positions not in predicted]
+    predicted = word_sets(pred_sentence)
+    missed = [mwe for mwe in gold_sentence.mwes if mwe.positions not in predicted]
     missed_words = {position for mwe in missed for position in mwe.positions}
-    for mwe in guess.mwes:
+    for mwe in pred_sentence.mwes:
         if mwe.category in gold.get(mwe.positions, ()):
             yield Finding("correct", mwe, mwe.category)
         elif mwe.positions in gold:

@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from travis.reporting.drawing import ASSETS, Mark, draw
+from travis import drawing
+from travis.drawing import Mark, draw
 from travis.reporting.findings import KINDS, Expressions, findings
 from travis.scoring.measures import Measure
-from travis.scoring.reference import Reference
+from travis.scoring.reference import SeenMwes
 from travis.scoring.scorer import LABELS, Scores, score_pairs
 from travis.sentence import MWE, Sentence
 
@@ -30,7 +32,7 @@ _BREAKDOWNS = {
 class _Index:
     """The sentences as the page's script wants them: drawn, and with what the filters ask about."""
 
-    def __init__(self, reference: Reference | None) -> None:
+    def __init__(self, reference: SeenMwes | None) -> None:
         self._reference = reference
         self.expressions = Expressions()
         self.rows: list[dict[str, Any]] = []
@@ -58,7 +60,7 @@ class _Index:
         return [(n, self.expressions.name(n), count) for n, count in counts.most_common(most)]
 
     def render(self, **parts: Any) -> str:
-        loader = jinja2.FileSystemLoader(ASSETS)
+        loader = jinja2.FileSystemLoader([Path(__file__).parent, drawing.ASSETS])
         templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
         templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
         return templates.get_template("report.html.jinja").render(
@@ -70,7 +72,7 @@ class _Index:
         )
 
 
-def concordance_page(sentences: Sequence[Sentence], reference: Reference | None) -> str:
+def concordance_page(sentences: Sequence[Sentence], reference: SeenMwes | None) -> str:
     index = _Index(reference)
     for sentence in sentences:
         marks = [Mark(mwe.positions, mwe.category) for mwe in sentence.mwes]
@@ -81,18 +83,18 @@ def concordance_page(sentences: Sequence[Sentence], reference: Reference | None)
 
 
 def evaluation_page(
-    systems: Mapping[str, Sequence[tuple[Sentence, Sentence]]], reference: Reference | None
+    systems: Mapping[str, Sequence[tuple[Sentence, Sentence]]], reference: SeenMwes | None
 ) -> str:
     index = _Index(reference)
     names = [f"{n}" if len(systems) > 1 else "predicted" for n in range(1, len(systems) + 1)]
     for pairs in zip(*systems.values(), strict=True):
-        truth = pairs[0][0]
+        gold_sentence = pairs[0][0]
         groups, entries = [], []
-        missed_by: dict[MWE, list[str]] = {mwe: [] for mwe in truth.mwes}
-        for system, (_, guess) in enumerate(pairs):
+        missed_by: dict[MWE, list[str]] = {mwe: [] for mwe in gold_sentence.mwes}
+        for system, (_, pred_sentence) in enumerate(pairs):
             marks = []
-            for kind, mwe, gold in findings(truth, guess):
-                entries.append(index.entry(truth, mwe, system=system, kind=kind, gold=gold))
+            for kind, mwe, gold in findings(gold_sentence, pred_sentence):
+                entries.append(index.entry(gold_sentence, mwe, system=system, kind=kind, gold=gold))
                 if kind == "missed":
                     missed_by[mwe].append(names[system])
                 else:
@@ -102,7 +104,7 @@ def evaluation_page(
                     )
             groups.append(marks)
         gold_marks = [_gold_mark(mwe, own, len(systems)) for mwe, own in missed_by.items()]
-        index.add(truth, [gold_marks, *groups], entries)
+        index.add(gold_sentence, [gold_marks, *groups], entries)
     scores = [score_pairs(pairs, reference) for pairs in systems.values()]
     details = [_details(index, system, name) for system, name in enumerate(systems)]
     return index.render(title="MWE evaluation", systems=details, charts=_charts(scores))

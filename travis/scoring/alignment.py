@@ -4,8 +4,8 @@ import logging
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
-from travis.corpus.reader import BLIND, locate
 from travis.errors import InputError, excerpt
+from travis.formats.cupt.reader import BLIND, locate
 from travis.sentence import Sentence, fold
 
 log = logging.getLogger(__name__)
@@ -17,18 +17,22 @@ def line_up(
     """The pairs to score: those whose gold sentence is annotated."""
     number = skipped = untagged = reworded = 0
     first: tuple[Sentence, Sentence] | None = None
-    for number, (truth, guess) in enumerate(zip_longest(gold, predicted), 1):
-        if truth is None and number == 1:
+    for number, (gold_sentence, pred_sentence) in enumerate(zip_longest(gold, predicted), 1):
+        if gold_sentence is None and number == 1:
             break
-        if truth is None or guess is None or len(truth) != len(guess):
-            raise _mismatch(number, truth, guess)
-        first = first or (truth, guess)
-        if not truth.annotated:
+        if (
+            gold_sentence is None
+            or pred_sentence is None
+            or len(gold_sentence) != len(pred_sentence)
+        ):
+            raise _mismatch(number, gold_sentence, pred_sentence)
+        first = first or (gold_sentence, pred_sentence)
+        if not gold_sentence.annotated:
             skipped += 1
             continue
-        untagged += not guess.annotated and not guess.mwes
-        reworded += _has_other_words(truth, guess)
-        yield truth, guess
+        untagged += not pred_sentence.annotated and not pred_sentence.mwes
+        reworded += _has_other_words(gold_sentence, pred_sentence)
+        yield gold_sentence, pred_sentence
     if first is None:
         raise InputError("the gold data is empty; give an annotated cupt file")
     if skipped == number:
@@ -43,13 +47,15 @@ def line_up(
         log.warning("%d sentences have mostly other words than gold: the right file?", reworded)
 
 
-def _has_other_words(truth: Sentence, guess: Sentence) -> bool:
-    pairs = zip(truth.words, guess.words, strict=True)
+def _has_other_words(gold_sentence: Sentence, pred_sentence: Sentence) -> bool:
+    pairs = zip(gold_sentence.words, pred_sentence.words, strict=True)
     different = sum(a != b and fold(a) != fold(b) for a, b in pairs)
-    return len(truth) > 3 and different > 0.75 * len(truth)
+    return len(gold_sentence) > 3 and different > 0.75 * len(gold_sentence)
 
 
-def _mismatch(number: int, truth: Sentence | None, guess: Sentence | None) -> InputError:
+def _mismatch(
+    number: int, gold_sentence: Sentence | None, pred_sentence: Sentence | None
+) -> InputError:
     def describe(sentence: Sentence | None) -> str:
         if sentence is None:
             return "has already ended"
@@ -58,6 +64,6 @@ def _mismatch(number: int, truth: Sentence | None, guess: Sentence | None) -> In
         return f"has {len(sentence)} words ({place}{excerpt(' '.join(sentence.words[:8]))})"
 
     return InputError(
-        f"the files do not line up at sentence {number}: the gold {describe(truth)}, the "
-        f"prediction {describe(guess)}; predict from the same file as the gold"
+        f"the files do not line up at sentence {number}: the gold {describe(gold_sentence)}, the "
+        f"prediction {describe(pred_sentence)}; predict from the same file as the gold"
     )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import binomtest
 
-from travis.scoring.reference import Reference
+from travis.scoring.reference import SeenMwes
 from travis.scoring.scorer import score_pairs, word_sets
 from travis.sentence import Sentence
 
@@ -22,12 +22,16 @@ def mcnemar(only_first: int, only_second: int) -> float:
 
 def bootstrap_f1(systems: Sequence[Pairs], samples: int, seed: int) -> np.ndarray:
     """MWE-based F1 as (samples, systems); every system gets the same resampled sentences."""
-    sets = [[(word_sets(truth), word_sets(guess)) for truth, guess in pairs] for pairs in systems]
+    sets = [
+        [
+            (word_sets(gold_sentence), word_sets(pred_sentence))
+            for gold_sentence, pred_sentence in pairs
+        ]
+        for pairs in systems
+    ]
     counts = np.array([[(len(g & p), len(g) + len(p)) for g, p in own] for own in sets])
-    chance, size = np.random.default_rng(seed), counts.shape[1]
-    sums = np.array(
-        [counts[:, chance.integers(size, size=size)].sum(axis=1) for _ in range(samples)]
-    )
+    rng, size = np.random.default_rng(seed), counts.shape[1]
+    sums = np.array([counts[:, rng.integers(size, size=size)].sum(axis=1) for _ in range(samples)])
     return 2 * sums[..., 0] / np.maximum(sums[..., 1], 1)
 
 
@@ -36,7 +40,7 @@ def _interval(values: np.ndarray) -> list[float]:
 
 
 def compare(
-    systems: Mapping[str, Pairs], reference: Reference | None, samples: int, seed: int
+    systems: Mapping[str, Pairs], reference: SeenMwes | None, samples: int, seed: int
 ) -> dict[str, Any]:
     names = list(systems)
     f1 = dict(zip(names, bootstrap_f1(list(systems.values()), samples, seed).T, strict=True))

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from unicodedata import is_normalized
 
-from travis.corpus.reader import read_annotated, read_dev
 from travis.errors import InputError
 from travis.files import PathLike
+from travis.formats.cupt.reader import read_annotated, read_dev
 from travis.sentence import MISSING, MWE, Sentence, normalise
 
 
@@ -28,7 +28,7 @@ def _span(sentence: Sentence, mwe: MWE) -> str:
     return _composed("\t".join(token.form for token in tokens))
 
 
-class Reference:
+class SeenMwes:
     def __init__(self, sentences: Iterable[Sentence]) -> None:
         self._counts: Counter[tuple[str, ...]] = Counter()
         self._spans: set[str] = set()
@@ -55,7 +55,7 @@ class Reference:
         return _span(sentence, mwe) in self._spans
 
 
-def read_reference(train: Sequence[PathLike], dev: PathLike | None = None) -> Reference | None:
+def read_reference(train: Sequence[PathLike], dev: PathLike | None = None) -> SeenMwes | None:
     sentences = [sentence for path in train for sentence in read_annotated(path)]
     sentences += read_dev(dev) if dev else []
-    return Reference(sentences) if sentences else None
+    return SeenMwes(sentences) if sentences else None

@@ -7,7 +7,7 @@ from typing import Any
 
 from travis.scoring.alignment import line_up
 from travis.scoring.measures import Measure, WordSet
-from travis.scoring.reference import Reference
+from travis.scoring.reference import SeenMwes
 from travis.sentence import MWE, Sentence
 
 # The official scorer's label for each breakdown, and ours for the paper's.
@@ -62,21 +62,21 @@ def score(
     gold: Iterable[Sentence], pred: Iterable[Sentence], seen: Iterable[Sentence] | None = None
 ) -> Scores:
     """The official measures. `seen` is the training data that tells seen MWEs from unseen ones."""
-    return score_pairs(line_up(gold, pred), None if seen is None else Reference(seen))
+    return score_pairs(line_up(gold, pred), None if seen is None else SeenMwes(seen))
 
 
-def score_pairs(pairs: Iterable[tuple[Sentence, Sentence]], reference: Reference | None) -> Scores:
+def score_pairs(pairs: Iterable[tuple[Sentence, Sentence]], reference: SeenMwes | None) -> Scores:
     names = [name for name in LABELS if reference or name not in _NEED_REFERENCE]
     scores = Scores(breakdowns={name: Measure() for name in names})
-    for truth, guess in pairs:
-        if not truth.mwes and not guess.mwes:
+    for gold_sentence, pred_sentence in pairs:
+        if not gold_sentence.mwes and not pred_sentence.mwes:
             continue
-        gold, predicted = word_sets(truth), word_sets(guess)
+        gold, predicted = word_sets(gold_sentence), word_sets(pred_sentence)
         scores.mwe.add_exact(gold, predicted)
         scores.token.add_words(gold, predicted)
         by_category: dict[str, list[set[WordSet]]] = defaultdict(lambda: [set(), set()])
         by_property: dict[str, list[set[WordSet]]] = defaultdict(lambda: [set(), set()])
-        for side, sentence in enumerate((truth, guess)):
+        for side, sentence in enumerate((gold_sentence, pred_sentence)):
             for mwe in sentence.mwes:
                 by_category[mwe.category][side].add(mwe.positions)
                 for name in properties(sentence, mwe, reference):
@@ -93,7 +93,7 @@ def word_sets(sentence: Sentence) -> set[WordSet]:
     return {mwe.positions for mwe in sentence.mwes}
 
 
-def properties(sentence: Sentence, mwe: MWE, reference: Reference | None) -> list[str]:
+def properties(sentence: Sentence, mwe: MWE, reference: SeenMwes | None) -> list[str]:
     """The breakdowns that an MWE falls in."""
     length = len(mwe.positions)
     names = [

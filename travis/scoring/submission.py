@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from travis.corpus.lines import display_name
-from travis.corpus.reader import read_cupt
 from travis.errors import InputError, UsageError
 from travis.files import PathLike
+from travis.formats.cupt.reader import read_cupt
+from travis.lines import display_name
 from travis.scoring.alignment import line_up
-from travis.scoring.reference import Reference, read_reference
+from travis.scoring.reference import SeenMwes, read_reference
 from travis.scoring.scorer import Scores, score_pairs
 from travis.sentence import Sentence
 
@@ -27,7 +27,7 @@ def _naming(gold: PathLike, pred: PathLike) -> Iterator[None]:
         raise
 
 
-def score_files(gold: PathLike, pred: PathLike, reference: Reference | None) -> Scores:
+def score_files(gold: PathLike, pred: PathLike, reference: SeenMwes | None) -> Scores:
     with _naming(gold, pred):
         return score_pairs(line_up(read_cupt(gold), read_cupt(pred)), reference)
 
@@ -86,12 +86,12 @@ def read_systems(
     """Each prediction lined up with gold, under the shortest name that tells it from the others."""
     if len(set(predictions)) < len(predictions):
         raise UsageError("a prediction is given twice")
-    truth = list(read_cupt(gold))
+    gold_sentence = list(read_cupt(gold))
     names = [Path(path).name for path in predictions]
     systems = {}
     for path, name in zip(predictions, names, strict=True):
         with _naming(gold, path):
             systems[name if len(set(names)) == len(names) else path] = list(
-                line_up(truth, read_cupt(path))
+                line_up(gold_sentence, read_cupt(path))
             )
     return systems

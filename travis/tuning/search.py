@@ -14,15 +14,15 @@ from sqlalchemy.exc import DatabaseError
 from tqdm import tqdm
 
 from travis.config import format_config
+from travis.corpora.training_data import TrainingData
 from travis.errors import TravisError
 from travis.files import write_json, write_text
 from travis.scoring.measures import average
 from travis.scoring.scorer import score
 from travis.sentence import Sentence
 from travis.settings import Settings
-from travis.training.data import TrainingData
-from travis.training.job import fit_baseline
-from travis.training.workspace import differences, exclusive
+from travis.storage.workspace import differences, exclusive
+from travis.trainer import fit_baseline
 from travis.tuning.plot import plot_trials
 from travis.tuning.space import Space, trend, with_values
 

@@ -1,1 +1,0 @@
-"""The transition system with its SVM and MLP classifiers."""

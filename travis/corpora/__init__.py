@@ -1,0 +1,1 @@
+"""Locating, downloading, splitting and mixing corpora."""

@@ -1,0 +1,1 @@
+"""Logits to MWEs: propose candidates, describe them, score them, select among them."""

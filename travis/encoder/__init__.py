@@ -1,0 +1,1 @@
+"""The transformer: tokenization, the network, back ends and export."""

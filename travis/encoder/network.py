@@ -1,0 +1,133 @@
+"""The torch model: a stock token classifier, plus a head for the tag layers."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import torch
+from torch import nn
+
+from travis.encoder.batches import Batch
+from travis.encoder.unpadding import Unpadding, is_bert_shaped
+from travis.storage.model_folder import ModelFolder, damaged, write_arrays
+from travis.tagging.label_set import LabelSet
+
+LAYER_HEAD = "layers.safetensors"
+# Keys by which a config could name other files, or code to fetch.
+_UNTRUSTED_KEYS = ("_", "auto_map", "transformers_weights", "quantization", "custom_")
+
+
+def quiet_transformers() -> None:
+    """We report what matters ourselves; a new head, say, is no cause for alarm."""
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+
+
+class ActivationSource(Protocol):
+    """Gives the packed states that the embeddings and the lowest `depth` layers would."""
+
+    depth: int
+
+    def __call__(self, base: Any, windows: Sequence[tuple[int, ...]]) -> torch.Tensor: ...
+
+
+class Network(nn.Module):
+    def __init__(self, model: Any, label_set: LabelSet) -> None:
+        super().__init__()
+        self.model = model
+        outputs = len(label_set.layer_labels)
+        self.layer_head = nn.Linear(model.config.hidden_size, outputs) if outputs else None
+        self.unpads = is_bert_shaped(model.config)
+        self.activation_cache: ActivationSource | None = None
+
+    def forward(
+        self, input_ids: torch.Tensor, attention_mask: torch.Tensor, firsts: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """Each word's logits, and the encoder's state at its first subword."""
+        if self.unpads:
+            states = self._packed_states(input_ids, attention_mask, firsts)
+            logits = self.model.classifier(self.model.dropout(states))
+        else:
+            output = self.model(
+                input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=True
+            )
+            states = output.hidden_states[-1].flatten(0, 1).index_select(0, firsts)
+            logits = output.logits.flatten(0, 1).index_select(0, firsts)
+        if self.layer_head is not None:
+            layered = self.layer_head(nn.functional.dropout(states, 0.1, self.training))
+            logits = torch.cat([logits, layered], dim=1)
+        return logits, states
+
+    def _packed_states(
+        self, input_ids: torch.Tensor, attention_mask: torch.Tensor, firsts: torch.Tensor
+    ) -> torch.Tensor:
+        base, unpadding = self.model.base_model, Unpadding(attention_mask)
+        if self.activation_cache is None:
+            return unpadding.run(base.encoder.layer, unpadding.embed(base, input_ids), firsts)
+        rows = zip(input_ids.tolist(), attention_mask.sum(1).tolist(), strict=True)
+        states = self.activation_cache(base, [tuple(ids[:length]) for ids, length in rows])
+        return unpadding.run(base.encoder.layer[self.activation_cache.depth :], states, firsts)
+
+    @property
+    def plain_head(self) -> nn.Linear:
+        parts = (part for part in self.model.children() if part is not self.model.base_model)
+        return [own for part in parts for own in part.modules() if isinstance(own, nn.Linear)][-1]
+
+    def save(self, folder: Path) -> None:
+        self.model.save_pretrained(folder)
+        if self.layer_head is not None:
+            arrays = {k: v.cpu().numpy() for k, v in self.layer_head.state_dict().items()}
+            write_arrays(folder / LAYER_HEAD, arrays)
+
+    @classmethod
+    def load(cls, folder: ModelFolder, attention: str | None = None) -> "Network":
+        from transformers import AutoConfig, AutoModelForTokenClassification
+
+        quiet_transformers()
+        stored = folder.json("config.json")
+        config = {
+            key: value
+            for key, value in stored.items()
+            if not key.startswith(_UNTRUSTED_KEYS) and not key.endswith("_implementation")
+        }
+        weights = folder.file("model.safetensors")
+        model, report = AutoModelForTokenClassification.from_pretrained(
+            folder.path,
+            config=AutoConfig.for_model(**config),
+            use_safetensors=True,
+            trust_remote_code=False,
+            dtype=torch.float32,
+            attn_implementation=attention,
+            output_loading_info=True,
+        )
+        label_set = LabelSet.model_validate(folder.manifest.tags)
+        if report["missing_keys"] or model.config.num_labels != len(label_set.labels):
+            raise damaged(weights, "the weights do not fit config.json and travis.json")
+        network = cls(model, label_set)
+        if network.layer_head is not None:
+            arrays = folder.arrays(LAYER_HEAD)
+            network.layer_head.load_state_dict({k: torch.tensor(v) for k, v in arrays.items()})
+        return network.eval()
+
+
+def half_precision() -> torch.dtype:
+    return torch.bfloat16 if torch.cuda.is_bf16_supported(False) else torch.float16
+
+
+class TorchBackend:
+    name = "torch"
+
+    def __init__(self, network: Network, device: torch.device) -> None:
+        self.network = network.to(device)
+        self.device = device
+        self.batch_subwords = 1024 if device.type == "cpu" else 16_384
+
+    def run(self, batches: Sequence[Batch]) -> list[np.ndarray]:
+        on_gpu = self.device.type == "cuda"
+        precision = torch.autocast("cuda", half_precision() if on_gpu else None, enabled=on_gpu)
+        with torch.no_grad(), precision:
+            inputs = ([torch.from_numpy(a).to(self.device) for a in batch] for batch in batches)
+            return [self.network(*tensors)[0].float().cpu().numpy() for tensors in inputs]

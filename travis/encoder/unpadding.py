@@ -1,0 +1,60 @@
+"""A BERT-shaped encoder run on its subwords laid end to end, so that padding costs nothing.
+
+The modules and weights are those of transformers. Only attention sees padded rows.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch.nn import functional
+
+_BERT_SHAPED = ("bert", "roberta", "xlm-roberta", "camembert")
+
+
+def is_bert_shaped(config: Any) -> bool:
+    absolute = getattr(config, "position_embedding_type", "absolute") == "absolute"
+    causal = getattr(config, "is_decoder", False)
+    return config.model_type in _BERT_SHAPED and absolute and not causal
+
+
+class Unpadding:
+    """Where a padded batch's subwords are. Packed states have the shape (subwords, width)."""
+
+    def __init__(self, attention_mask: torch.Tensor) -> None:
+        self._mask = attention_mask.bool()
+        self._places = self._mask.flatten().nonzero().flatten()
+
+    def embed(self, base: Any, input_ids: torch.Tensor) -> torch.Tensor:
+        return self._pack(base.embeddings(input_ids))
+
+    def run(
+        self, layers: Sequence[Any], states: torch.Tensor, firsts: torch.Tensor | None = None
+    ) -> torch.Tensor:
+        """The states after `layers`. With `firsts`, only those subwords' are worked out last."""
+        wanted = None if firsts is None else torch.searchsorted(self._places, firsts)
+        for layer in layers:
+            context = self._attend(layer.attention.self, states)
+            if wanted is not None and layer is layers[-1]:
+                context, states, wanted = context[wanted], states[wanted], None
+            states = layer.attention.output(context, states)
+            states = layer.output(layer.intermediate(states), states)
+        return states if wanted is None else states[wanted]
+
+    def _pack(self, padded: torch.Tensor) -> torch.Tensor:
+        return padded.flatten(0, 1).index_select(0, self._places)
+
+    def _attend(self, attention: Any, states: torch.Tensor) -> torch.Tensor:
+        def by_head(packed: torch.Tensor) -> torch.Tensor:
+            padded = packed.new_zeros(self._mask.numel(), packed.shape[1])
+            padded.index_copy_(0, self._places, packed)
+            return padded.view(*self._mask.shape, attention.num_attention_heads, -1).transpose(1, 2)
+
+        context = functional.scaled_dot_product_attention(
+            by_head(attention.query(states)),
+            by_head(attention.key(states)),
+            by_head(attention.value(states)),
+            attn_mask=self._mask[:, None, None, :],
+            dropout_p=attention.dropout.p if attention.training else 0.0,
+        )
+        return self._pack(context.transpose(1, 2).flatten(2))

@@ -1,1 +1,0 @@
-"""A trained tagger to ONNX."""

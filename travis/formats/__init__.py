@@ -1,0 +1,1 @@
+"""The file formats: each a reader and a writer."""

@@ -1,0 +1,1 @@
+"""The cupt format, and the CoNLL-U that it extends."""

@@ -1,0 +1,175 @@
+"""Reading cupt and CoNLL-U files, one sentence at a time."""
+
+import logging
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from travis import limits
+from travis.errors import InputError, excerpt
+from travis.files import PathLike
+from travis.formats.cupt.blocks import split_blocks
+from travis.formats.cupt.codes import CodeCollector
+from travis.formats.cupt.columns import MWE_COLUMN, NO_MWE, ROW_ID, TEXT
+from travis.lines import display_name, read_lines
+from travis.sentence import MISSING, Block, Sentence, Token
+
+log = logging.getLogger(__name__)
+
+Report = Callable[[InputError], None]
+_DATE = re.compile(r"\d+[-/. ]\w+[-/. ]\d+|\d+[-/. ]+[^\W\d]{3}|[^\W\d]{3,}[-/. ]+\d|0\d|\d+/\d")
+_LONGEST_RANGE = 100
+BLIND = "the file is blind (its MWE column is '_' or missing); give an annotated cupt file"
+
+
+def _stop(error: InputError) -> None:
+    raise error
+
+
+def read_cupt(path: PathLike) -> Iterator[Sentence]:
+    """Stream the sentences of a cupt or CoNLL-U file, compressed or not; `-` is standard input."""
+    return (s for s in parse_lines(read_lines(path), display_name(path)) if s.tokens)
+
+
+def parse_lines(
+    lines: Iterable[str], path: str, *, codes: bool = True, report: Report = _stop
+) -> Iterator[Sentence]:
+    """Like `read_cupt`, but a file of nothing but comments gives one sentence without words.
+
+    Without `codes` the MWE column is left unread. A `report` that returns lets reading go on.
+    """
+    for block, rows in split_blocks(lines, path):
+        yield _parse_block(block, rows, codes, report)
+
+
+def _parse_block(block: Block, rows: list[int], codes: bool, report: Report) -> Sentence:
+    columns, width = block.columns, len(block.columns)
+    # A column that the file lacks points at the MISSING that is appended to every row.
+    at_id, at_form, at_lemma, at_upos, at_head, at_deprel, at_mwe = (
+        columns.index(name) if name in columns else -1
+        for name in ("ID", "FORM", "LEMMA", "UPOS", "HEAD", "DEPREL", MWE_COLUMN)
+    )
+    tokens: list[Token] = []
+    coded: list[tuple[str, range, int]] = []
+    annotated, previous_id = True, 0
+    for row in rows:
+        line, position = block.first_line + row, len(tokens)
+        cells = block.lines[row].rstrip("\r\n").split("\t")
+        if len(cells) != width and (cause := _width_fault(cells, width)):
+            report(InputError(cause, block.path, line))
+            continue
+        cells.append(MISSING)
+        row_id = ROW_ID.fullmatch(cells[at_id].strip())
+        if not row_id or not _is_plausible(row_id, previous_id):
+            report(InputError(_id_fault(cells[at_id]), block.path, line))
+            continue
+        cell = cells[at_mwe].strip()
+        if row_id.lastindex == 1:
+            previous_id, covered = int(row_id[1]), 1
+            head = _head_position(cells[at_head], position - previous_id)
+            lemma, upos = cells[at_lemma] or MISSING, cells[at_upos].strip() or MISSING
+            tokens.append(Token(cells[at_form], lemma, upos, head, cells[at_deprel]))
+            block.word_rows.append(row)
+            annotated = annotated and cell != MISSING
+        else:
+            covered = int(row_id[2]) - int(row_id[1]) + 1 if row_id[2] else 0
+            block.other_rows.append(row)
+            if covered:
+                block.ranges.append((cells[at_form], position, covered))
+            cell = cell or NO_MWE
+        if codes and cell != NO_MWE and cell != MISSING:
+            coded.append((cell, range(position, position + covered), line))
+    if len(tokens) > limits.SENTENCE_WORDS:
+        cause = f"sentence longer than the limit of {limits.SENTENCE_WORDS:,} words; split it"
+        raise InputError(cause, block.path, block.first_line + rows[0])
+    if block.other_rows and not tokens:
+        cause = "a sentence without a word; remove it, or the blank line that cuts it off"
+        report(InputError(cause, block.path, block.first_line + rows[0]))
+    if coded:
+        _read_codes(block, coded, len(tokens), report)
+    block.annotated = annotated
+    comments = block.lines[: rows[0]] if rows else []
+    text = next((found[1].rstrip("\t") for c in comments if (found := TEXT.match(c))), None)
+    return Sentence(tuple(tokens), block.mwes, annotated, text, block)
+
+
+def _read_codes(
+    block: Block, coded: list[tuple[str, range, int]], length: int, report: Report
+) -> None:
+    collector = CodeCollector(block.path)
+    for cell, covered, line in coded:
+        try:
+            collector.add(cell, range(covered.start, min(covered.stop, length)), line)
+        except InputError as error:
+            report(error)
+        if not covered:
+            log.warning("%s:%d: an empty node is no word, so it is in no MWE", block.path, line)
+    for problem in collector.problems():
+        report(problem)
+    block.mwes = collector.mwes()
+
+
+def _head_position(head: str, shift: int) -> int | None:
+    if not (head.isdecimal() and len(head) < 9):
+        return None
+    return int(head) + shift if int(head) else -1
+
+
+def _width_fault(cells: list[str], width: int) -> str | None:
+    if len(cells) > width and not "".join(cells[width:]).strip():
+        return None  # trailing tabs
+    if len(cells) < width <= len(" ".join(cells).split()) and len(cells) <= width // 2 + 1:
+        return f"spaces where tabs belong; separate the {width} columns with tabs"
+    return (
+        f"expected {width} columns, found {len(cells)}; separate columns with single tabs, "
+        "write '_' in empty ones, and name them all in '# global.columns'"
+    )
+
+
+def _is_plausible(row_id: re.Match[str], previous_id: int) -> bool:
+    first = int(row_id[1])
+    if row_id[2]:
+        return 0 <= int(row_id[2]) - first < _LONGEST_RANGE
+    # A spreadsheet may save the range 1-2 as a date's serial number, such as 45293.
+    return first <= limits.SENTENCE_WORDS or first - previous_id in (0, 1)
+
+
+def _id_fault(cell: str) -> str:
+    if _DATE.match(cell.strip()) or cell.strip().isdecimal():
+        return (
+            f"the ID {excerpt(cell)} looks like a date that a spreadsheet made of a range such as "
+            "1-2; restore it, and import the ID column as text"
+        )
+    return f"malformed ID {excerpt(cell)}; write a number, a range (1-2) or an empty node (8.1)"
+
+
+def read_annotated(path: PathLike) -> list[Sentence]:
+    """The annotated sentences of a gold or training file, which must have some."""
+    sentences = list(read_cupt(path))
+    annotated = [sentence for sentence in sentences if sentence.annotated]
+    name = display_name(path)
+    if not sentences:
+        raise InputError("the file is empty; give an annotated cupt file", name)
+    if len(annotated) < len(sentences):
+        line = locate(next(s for s in sentences if not s.annotated))[1]
+        if not annotated:
+            raise InputError(BLIND, name, line)
+        skipped = len(sentences) - len(annotated)
+        log.warning("%s:%s: %d sentences are not annotated ('_'): left out", name, line, skipped)
+    return annotated
+
+
+def read_dev(path: PathLike) -> list[Sentence]:
+    """Some copies of the corpora hold an empty dev file where there is no dev split."""
+    if os.path.isfile(path) and next(read_cupt(path), None) is None:
+        log.warning("%s is empty, which counts as no dev split", path)
+        return []
+    return read_annotated(path)
+
+
+def locate(sentence: Sentence) -> tuple[str | None, int | None]:
+    """The file and the line of a sentence's first word, where it came from a file."""
+    block = sentence.block
+    if block is None or not block.word_rows:
+        return None, None
+    return block.path, block.first_line + block.word_rows[0]

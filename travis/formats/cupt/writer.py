@@ -1,0 +1,187 @@
+"""Writing sentences as cupt. Of a sentence that was read, only the MWE column changes."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from travis.errors import TravisError
+from travis.files import PathLike, write_text
+from travis.formats.cupt.blocks import is_comment
+from travis.formats.cupt.codes import format_cells
+from travis.formats.cupt.columns import (
+    CUPT_COLUMNS,
+    HEADER,
+    MWE_COLUMN,
+    NO_MWE,
+    SENT_ID,
+    SOURCE_ID,
+    header_line,
+    split_row,
+)
+from travis.sentence import MISSING, Block, Sentence, Token
+
+_BREAKS = re.compile("[\t\n\r\v\f\0\x1c-\x1e\x85\u2028\u2029]")
+
+
+def write_cupt(sentences: Iterable[Sentence], path: PathLike) -> None:
+    """Write UTF-8 cupt. Sentences that were read and not changed come back byte for byte."""
+    write_text(path, format_cupt(sentences))
+
+
+def format_jsonl(sentences: Iterable[Sentence]) -> Iterator[str]:
+    for sentence in sentences:
+        if sentence.tokens:
+            line = json.dumps(sentence.to_dict(), ensure_ascii=False)
+            # Some readers take these for line ends.
+            yield re.sub("[\x85\u2028\u2029]", lambda c: f"\\u{ord(c[0]):04x}", line) + "\n"
+
+
+def format_cupt(sentences: Iterable[Sentence], *, complete: bool = False) -> Iterator[str]:
+    """The text of each sentence. With `complete`, add what a valid system file must have."""
+    declared: tuple[str, ...] | None = None
+    previous: Block | None = None
+    for number, sentence in enumerate(sentences, 1):
+        block = sentence.block or _new_block(sentence, number)
+        if len(block.word_rows) != len(sentence):
+            raise TravisError(f"sentence {number} no longer has the words that it was read with")
+        lines, columns = block.lines, block.columns
+        if complete or (sentence.mwes, sentence.annotated) != (block.mwes, block.annotated):
+            cells = format_cells(sentence.mwes, len(sentence))
+            filler = NO_MWE if sentence.annotated else MISSING
+            lines = replace_cells(block, [filler if c == NO_MWE else c for c in cells], filler)
+            columns = with_mwe_column(columns)
+        if complete:
+            lines = _completed(lines, block, number)
+        # Sentences from several files, or with an added column, need their own header.
+        follows = previous is not None and _follows(previous, block)
+        in_place = follows and declared == previous.columns if previous else block.first_line == 1
+        as_read = in_place and columns == block.columns
+        if (complete and number == 1) or not (as_read or columns == declared):
+            lines = _with_header_first(lines, columns)
+        elif columns != block.columns:
+            lines = _with_headers_replaced(lines, columns)
+        if previous is not None and not follows and not complete:
+            yield _missing_separator(previous.lines)
+        declared, previous = columns, block
+        yield "".join(lines)
+    if previous is None and complete:
+        yield header_line(CUPT_COLUMNS) + "\n"
+
+
+def with_mwe_column(columns: tuple[str, ...]) -> tuple[str, ...]:
+    return columns if MWE_COLUMN in columns else (*columns, MWE_COLUMN)
+
+
+def replace_cells(block: Block, word_cells: Sequence[str], other: str | None) -> list[str]:
+    """The block's lines with a new MWE column; `other` goes on range lines and empty nodes."""
+    lines = list(block.lines)
+    column = with_mwe_column(block.columns).index(MWE_COLUMN)
+    changes = list(zip(block.word_rows, word_cells, strict=True))
+    if other is not None:
+        changes += [(row, other) for row in block.other_rows]
+    for row, cell in changes:
+        cells, end = split_row(lines[row])
+        cells[column : column + 1] = [cell]
+        lines[row] = "\t".join(cells) + end
+    return lines
+
+
+def _follows(previous: Block, block: Block) -> bool:
+    next_line = previous.first_line + len(previous.lines)
+    return previous.path == block.path and next_line == block.first_line
+
+
+def _line_end(lines: list[str]) -> str:
+    return split_row(lines[0])[1] or "\n"
+
+
+def _missing_separator(lines: list[str]) -> str:
+    end = _line_end(lines)
+    return ("" if split_row(lines[-1])[1] else end) + ("" if lines[-1].isspace() else end)
+
+
+def _completed(lines: list[str], block: Block, number: int) -> list[str]:
+    """With a source_sent_id before the rows, and a blank line after them."""
+    end = _line_end(lines)
+    rows = {*block.word_rows, *block.other_rows}
+    for index, line in enumerate(lines):
+        # With FORM in front, a comment from above the header might pass for a row below it.
+        if (
+            "\t" in line
+            and index not in rows
+            and not line.isspace()
+            and not is_comment(line, block.columns)
+        ):
+            lines[index] = line.replace("\t", " ")
+    if not split_row(lines[-1])[1]:
+        lines[-1] += end
+    if not block.word_rows:
+        return lines
+    if not any(line.isspace() for line in lines[max(rows) :]):
+        lines.append(end)
+    comments = lines[: min(rows)]
+    if not any(map(SOURCE_ID.match, comments)):
+        known = next((found[1] for line in comments if (found := SENT_ID.match(line))), "")
+        # Not above a header, nor above a blank line that would part it from its sentence.
+        starts = [i + 1 for i, c in enumerate(comments) if c.isspace() or HEADER.match(c)]
+        name = "_".join(known.split()) or number
+        lines.insert(max(starts, default=0), f"# source_sent_id = . . {name}{end}")
+    return lines
+
+
+def _with_headers_replaced(lines: list[str], columns: tuple[str, ...]) -> list[str]:
+    def replaced(line: str) -> str:
+        found = HEADER.match(line)
+        if not found or tuple(found[1].upper().split()) == columns:
+            return line
+        return header_line(columns) + split_row(line)[1]
+
+    return [replaced(line) for line in lines]
+
+
+def _with_header_first(lines: list[str], columns: tuple[str, ...]) -> list[str]:
+    lines = _with_headers_replaced(lines, columns)
+    found = next((i for i, line in enumerate(lines) if HEADER.match(line)), None)
+    header = header_line(columns) + _line_end(lines) if found is None else lines.pop(found)
+    return [header, *lines]
+
+
+def _new_block(sentence: Sentence, number: int) -> Block:
+    """Rows for a sentence that did not come from a cupt file."""
+    if not sentence.tokens:
+        raise TravisError(f"sentence {number} has no words, which cupt cannot hold")
+    text = _BREAKS.sub(" ", sentence.text or " ".join(sentence.words))
+    lines = [f"# source_sent_id = . . {number}\n", f"# text = {text}\n"]
+    block = Block("", 0, CUPT_COLUMNS, lines)
+    tokens = sentence.tokens
+    # The words of a contraction share their offsets, and get a range line.
+    surfaces = groupby(range(len(tokens)), lambda i: (tokens[i].start, tokens[i].end or -1 - i))
+    for _, group in surfaces:
+        positions = list(group)
+        misc = _misc(tokens, positions[-1])
+        if len(positions) > 1:
+            first, origin = tokens[positions[0]], tokens[0].start or 0
+            surface = text[(first.start or 0) - origin : (first.end or 0) - origin]
+            block.other_rows.append(len(lines))
+            lines.append(_row(f"{positions[0] + 1}-{positions[-1] + 1}", Token(surface), misc))
+            misc = MISSING
+        for position in positions:
+            block.word_rows.append(len(lines))
+            lines.append(_row(str(position + 1), tokens[position], misc))
+    lines.append("\n")
+    return block
+
+
+def _misc(tokens: Sequence[Token], position: int) -> str:
+    token = tokens[position]
+    if token.start is None:
+        return MISSING
+    joined = position + 1 < len(tokens) and tokens[position + 1].start == token.end
+    return f"{'SpaceAfter=No|' if joined else ''}TokenRange={token.start}:{token.end}"
+
+
+def _row(row_id: str, token: Token, misc: str) -> str:
+    head = MISSING if token.head is None else str(token.head + 1)
+    cells = [row_id, token.form, token.lemma, token.upos, "", "", head, token.deprel, "", misc, ""]
+    return "\t".join(re.sub("[\t\n\r\0]", " ", cell) or MISSING for cell in cells) + "\n"

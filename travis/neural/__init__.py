@@ -1,1 +1,0 @@
-"""The fine-tuned encoder: subwords, back ends and decoding."""

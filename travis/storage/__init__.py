@@ -1,0 +1,1 @@
+"""The model folder, its record and card, and the Hub."""

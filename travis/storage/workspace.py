@@ -1,0 +1,127 @@
+"""Where a run keeps its checkpoints until its model is whole: `OUTPUT.partial`."""
+
+import logging
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from travis.errors import TravisError
+from travis.files import flush_to_disk, write_json
+from travis.interrupts import uninterrupted
+from travis.storage.model_folder import MANIFEST, RUN_RECORD, read_record, read_versioned
+
+log = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+_IDENTITY = "identity.json"
+
+
+class Workspace:
+    def __init__(self, output: Path, identity: dict[str, Any]) -> None:
+        """`identity` is all that determines the model: settings, seed and data hashes."""
+        self.output = output
+        self._target = Path(os.path.realpath(output))
+        self.path = self._target.with_name(self._target.name + ".partial")
+        self.staging = self.path / "model"
+        self._identity = identity
+
+    def is_finished(self) -> bool:
+        """Whether the output already is the model that this run would make."""
+        if self._has_checkpoints() or not (self.output / RUN_RECORD).is_file():
+            return False
+        return not differences(read_record(self.output), self._identity)
+
+    def check_output(self, overwrite: bool, inputs: Iterable[Path]) -> None:
+        output = self.output
+        if not output.exists() or (output.is_dir() and not any(output.iterdir())):
+            return
+        if not (output / MANIFEST).is_file():
+            raise TravisError(f"{output}: exists and is no travis model; choose another --output")
+        if not overwrite:
+            raise TravisError(
+                f"{output}: holds a model; choose another --output or use --overwrite"
+            )
+        for path in inputs:
+            if path.resolve().is_relative_to(self._target):
+                raise TravisError(f"{path}: would be lost with {output}; choose another --output")
+
+    @contextmanager
+    def opened(self, *, resume: bool, overwrite: bool) -> Iterator[None]:
+        if self.path.exists() and not self._is_ours():
+            raise TravisError(f"{self.path}: is in the way; move it, or choose another --output")
+        with exclusive(self.path):
+            self._prepare(resume, overwrite)
+            try:
+                yield
+            except BaseException:
+                if self._has_checkpoints():
+                    log.info("checkpoints are in %s; add --resume to go on from them", self.path)
+                elif not (self.path / "replaced").exists():
+                    shutil.rmtree(self.path, ignore_errors=True)
+                raise
+        shutil.rmtree(self.path, ignore_errors=True)
+
+    def publish(self) -> None:
+        """Move the finished model into place."""
+        for path in self.staging.iterdir():
+            # safetensors makes its files private; they should be as readable as the others.
+            shutil.copymode(self.staging / MANIFEST, path)
+            flush_to_disk(path)
+        with uninterrupted():
+            if self._target.exists():
+                shutil.rmtree(self.path / "replaced", ignore_errors=True)
+                self._target.rename(self.path / "replaced")
+            self.staging.rename(self._target)
+
+    def _is_ours(self) -> bool:
+        visible = any(not path.name.startswith(".") for path in self.path.iterdir())
+        return (self.path / _IDENTITY).exists() or not visible
+
+    def _has_checkpoints(self) -> bool:
+        return any(self.path.glob("*.safetensors"))
+
+    def _prepare(self, resume: bool, overwrite: bool) -> None:
+        if self._has_checkpoints() and resume:
+            earlier = read_versioned(self.path / _IDENTITY, FORMAT_VERSION)
+            if changed := differences(earlier, self._identity):
+                raise TravisError(
+                    f"cannot resume {self.path}, since these have changed: {', '.join(changed)}. "
+                    "Restore them, or start again with --overwrite in place of --resume"
+                )
+        elif self._has_checkpoints() and not overwrite:
+            raise TravisError(
+                f"{self.path}: holds an unfinished run; go on with --resume, "
+                "or start again with --overwrite"
+            )
+        else:
+            for path in self.path.glob("*.safetensors"):
+                path.unlink()
+        for path in self.path.glob(".*.part"):
+            path.unlink()
+        write_json(self.path / _IDENTITY, {"format_version": FORMAT_VERSION, **self._identity})
+        shutil.rmtree(self.staging, ignore_errors=True)
+        self.staging.mkdir()
+
+
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(timeout=0)
+    except Timeout as error:
+        raise TravisError(f"{folder}: another process is working in it; wait for it") from error
+    with lock:
+        yield
+
+
+def differences(earlier: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    """What tells two runs apart. A setting that the earlier release lacked does not count."""
+    changed = [key for key in now if key != "settings" and earlier.get(key) != now[key]]
+    old = earlier.get("settings", {})
+    own = {key: value for key, value in now["settings"].items() if key != "checkpoint_seconds"}
+    return changed + [key for key, value in own.items() if old.get(key, value) != value]

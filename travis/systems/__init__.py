@@ -1,0 +1,1 @@
+"""The systems that find MWEs, each with its training."""

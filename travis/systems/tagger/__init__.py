@@ -1,0 +1,1 @@
+"""The `bert` system: a fine-tuned encoder that tags each word."""

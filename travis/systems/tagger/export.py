@@ -1,0 +1,153 @@
+"""Writing ONNX variants of a model, and keeping only those that agree with it."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from travis.encoder.batches import Backend
+from travis.encoder.export.fused import MATRICES, can_fuse, write_fused
+from travis.encoder.export.quantising import Seen, watching_inputs
+from travis.encoder.export.traced import write_traced
+from travis.encoder.network import Network, TorchBackend
+from travis.encoder.onnx_backend import (
+    EXPORT_RECORD,
+    VARIANTS,
+    Export,
+    OnnxBackend,
+    Variant,
+    file_name,
+    probe_batch,
+)
+from travis.errors import TravisError, summarise
+from travis.files import staged_file, write_json
+from travis.machine import thread_count
+from travis.scoring.scorer import score_pairs
+from travis.sentence import Sentence
+from travis.storage.model_folder import ModelFolder, checksum, reading
+from travis.systems.tagger.system import Tagger
+
+log = logging.getLogger(__name__)
+
+_CHECKED_WORDS = 10_000
+_SMOOTHING_SENTENCES = 50
+# For each variant: the least F1 against torch's MWEs, and the greatest error of the logits
+# relative to their spread. The second still bites where few MWEs are found.
+_TOLERANCES = {"fp32": (0.99, 0.01), "int8": (0.95, 0.25)}
+_MOST_F1_LOST = 0.01
+
+
+class _Disagreement(Exception):
+    pass
+
+
+@dataclass
+class _Trial:
+    logits: np.ndarray
+    tagged: list[Sentence]
+    words_per_second: float
+    f1: float | None
+
+
+def _try(tagger: Tagger, backend: Backend, sentences: list[Sentence]) -> _Trial:
+    tagger.backend = backend
+    tagger.logits(sentences[:4])  # warming up
+    started = time.perf_counter()
+    logits = tagger.logits(sentences)
+    speed = sum(map(len, sentences)) / (time.perf_counter() - started)
+    pairs = zip(sentences, logits, strict=True)
+    tagged = [tagger.decoder.tag(sentence, own, tagger.threshold) for sentence, own in pairs]
+    with_gold = [pair for pair in zip(sentences, tagged, strict=True) if pair[0].annotated]
+    measure = score_pairs(with_gold, None).mwe
+    return _Trial(np.concatenate(logits), tagged, speed, measure.f1 if measure.gold else None)
+
+
+def _agreement(trial: _Trial, reference: _Trial, variant: str) -> float:
+    least_agreement, most_error = _TOLERANCES[variant]
+    error = np.sqrt(np.mean((trial.logits - reference.logits) ** 2))
+    spread = np.sqrt(reference.logits.var(axis=0).mean())
+    shared = score_pairs(zip(reference.tagged, trial.tagged, strict=True), None).mwe
+    agreement = shared.f1 if shared.gold or shared.predicted else 1.0
+    if not error <= most_error * spread:
+        raise _Disagreement(f"its logits are off by {error / spread:.0%} of their spread")
+    if agreement < least_agreement:
+        raise _Disagreement(
+            f"its MWEs agree with the torch model's at only {100 * agreement:.1f} F1"
+        )
+    if (lost := (reference.f1 or 0) - (trial.f1 or 0)) > _MOST_F1_LOST:
+        raise _Disagreement(f"it loses {100 * lost:.1f} F1")
+    return agreement
+
+
+def _writers(network: Network, variant: str, seen: Seen) -> list[Callable[[Path], None]]:
+    """Ways to write a variant, fastest first. Later ones leave sensitive matrices in fp32."""
+    if not can_fuse(network):
+        return [partial(write_traced, network, int8=variant == "int8")]
+    choices = [MATRICES, MATRICES[:3]] if variant == "int8" else [()]
+    return [partial(write_fused, network, int8=matrices, seen=seen) for matrices in choices]
+
+
+def _first_words(sentences: Iterable[Sentence]) -> list[Sentence]:
+    taken, words = [], 0
+    for sentence in filter(len, sentences):
+        taken.append(sentence)
+        if (words := words + len(sentence)) >= _CHECKED_WORDS:
+            break
+    if not taken:
+        raise TravisError("no sentences to check the export on; give some with --check FILE")
+    return taken
+
+
+def export_model(folder: ModelFolder, check: Iterable[Sentence], variants: Sequence[str]) -> Export:
+    torch.set_num_threads(thread_count())
+    sentences = _first_words(check)
+    with reading(folder.path):
+        backend = TorchBackend(Network.load(folder), torch.device("cpu"))
+        tagger = Tagger.load(folder, backend)
+    with watching_inputs(backend.network) as seen:
+        tagger.logits(sentences[:_SMOOTHING_SENTENCES])
+    reference = _try(tagger, backend, sentences)
+    spec, size = tagger.subwords.spec, backend.network.model.config.vocab_size
+    # Random subwords, so that no corpus text enters the model's folder.
+    made_up = np.random.default_rng(0).integers(size // 4, size // 2, min(spec.limit - 4, 24))
+    probe = [*spec.prefix, *made_up.tolist(), *spec.suffix]
+    export = Export(
+        weights_checksum=folder.manifest.checksums.get("model.safetensors"),
+        torch_f1=reference.f1,
+        torch_words_per_second=reference.words_per_second,
+        probe=probe,
+        probe_logits=backend.run([probe_batch(probe)])[0].astype(float).round(4).tolist(),
+    )
+    for name in variants:
+        for write in _writers(backend.network, name, seen):
+            try:
+                with staged_file(folder.path / file_name(name)) as staging:
+                    write(staging)
+                    exported = OnnxBackend(staging, name)
+                    trial = _try(tagger, exported, sentences)
+                    export.variants[name] = Variant(
+                        agreement=_agreement(trial, reference, name),
+                        checksum=checksum(staging),
+                        words_per_second=trial.words_per_second,
+                        f1=trial.f1,
+                        probe_error=exported.probe_error(export),
+                    )
+                break
+            except OSError:
+                raise
+            except Exception as error:  # exporters fail in many ways on rare architectures
+                cause = summarise(error)
+                log.info("%s: %s", name, cause)
+        else:
+            log.warning("the %s variant is dropped: %s", name, cause)
+    if not export.variants:
+        raise TravisError("no variant passed the check; the model still runs on torch")
+    write_json(folder.path / EXPORT_RECORD, export.model_dump(), indent=None)
+    for name in set(VARIANTS) - set(export.variants):
+        (folder.path / file_name(name)).unlink(missing_ok=True)
+    return export

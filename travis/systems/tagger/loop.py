@@ -1,0 +1,189 @@
+"""The fine-tuning loop: plain Accelerate, since `Trainer` cannot resume exactly within an epoch."""
+
+import logging
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import Accelerator, DistributedDataParallelKwargs
+from datasets import Dataset
+from tqdm import tqdm
+
+from travis.encoder.network import half_precision
+from travis.encoder.ranks import leave_ranks_at_exit, wants_cpu
+from travis.errors import TravisError
+from travis.interrupts import uninterrupted
+from travis.systems.tagger.checkpoint import (
+    Progress,
+    Tensors,
+    load_checkpoint,
+    optimiser_tensors,
+    restore_optimiser,
+    save_checkpoint,
+)
+from travis.systems.tagger.examples import Plan
+from travis.systems.tagger.module import TrainingModule
+
+log = logging.getLogger(__name__)
+
+# Scores the network as it is on dev: the figures, among them "dev_f1", and the logits.
+Evaluate = Callable[[], tuple[dict[str, Any], Tensors]]
+
+
+def make_accelerator() -> Accelerator:
+    precision = "no"
+    if torch.cuda.is_available():
+        precision = "bf16" if half_precision() == torch.bfloat16 else "fp16"
+    unused = DistributedDataParallelKwargs(find_unused_parameters=True)
+    leave_ranks_at_exit()
+    return Accelerator(cpu=wants_cpu(), mixed_precision=precision, kwargs_handlers=[unused])
+
+
+@dataclass
+class Stage:
+    """One run of the optimiser, from warm-up to a learning rate of zero."""
+
+    name: str
+    dataset: Dataset
+    plan: Plan
+    seed: int
+    checkpoint: Path
+    evaluate: Evaluate | None = None
+    rate_scale: float = 1.0
+
+
+@dataclass
+class TrainOutput:
+    """The weights of the best epoch on dev, or without a judge of the last."""
+
+    progress: Progress
+    weights: Tensors
+    dev_logits: Tensors
+
+
+class Loop:
+    def __init__(self, module: TrainingModule, stage: Stage, accelerator: Accelerator) -> None:
+        self._module = module
+        self._settings = module.settings
+        self._stage = stage
+        self._accelerator = accelerator
+        self._total = sum(map(len, stage.plan))
+        self._output = TrainOutput(Progress(), {}, {})
+        self._saved_at = time.monotonic()
+        groups = module.to(accelerator.device).parameter_groups(stage.rate_scale)
+        optimiser = torch.optim.Adam(groups, fused=True)
+        self._model, self._optimiser = accelerator.prepare(module, optimiser)
+
+    def run(self) -> TrainOutput:
+        if self._stage.checkpoint.exists():
+            self._resume()
+        progress = self._output.progress
+        bar = tqdm(
+            desc=self._stage.name,
+            total=self._total,
+            initial=progress.steps,
+            unit="step",
+            disable=not self._accelerator.is_main_process or progress.finished,
+            smoothing=0.02,
+            mininterval=2,
+        )
+        try:
+            with bar:
+                while not progress.finished:
+                    self._train_epoch(bar)
+                    self._end_epoch(bar)
+        except KeyboardInterrupt:
+            self._save()
+            raise
+        self._accelerator.free_memory()
+        self._module.eval().restore(self._output.weights)
+        return self._output
+
+    def _train_epoch(self, bar: tqdm) -> None:
+        progress, plan = self._output.progress, self._stage.plan
+        epoch = len(progress.epochs)
+        done = progress.steps - sum(map(len, plan[:epoch]))
+        self._model.train()
+        for rows in plan[epoch][done:]:
+            with uninterrupted():
+                progress.loss_sum += self._step(rows)
+                progress.steps += 1
+            bar.update()
+            if time.monotonic() - self._saved_at >= self._settings.checkpoint_seconds:
+                self._save()
+
+    def _step(self, rows: list[int]) -> float:
+        accelerator, step = self._accelerator, self._output.progress.steps
+        rank, ranks = accelerator.process_index, accelerator.num_processes
+        # Seeded afresh, so that a resumed run draws the same dropout.
+        torch.manual_seed(hash((self._stage.seed, step, rank)) % 2**63)
+        warmup = self._settings.warmup * self._total
+        share = min((step + 1) / (warmup + 1), (self._total - step) / max(self._total - warmup, 1))
+        for group in self._optimiser.param_groups:
+            group["lr"] = group["peak"] * min(share, 1.0)
+
+        # The ranks split one batch. A rank without a row still has to join the exchange.
+        batch = self._stage.dataset[rows]
+        mine = slice(rank, None, ranks) if rank < len(rows) else slice(1)
+        weight = (rank < len(rows)) * ranks / sum(map(len, batch["firsts"]))
+        loss = self._model({name: column[mine] for name, column in batch.items()}) * weight
+        accelerator.backward(loss)
+        norm = accelerator.clip_grad_norm_(list(self._module.trainable_parameters().values()), 1.0)
+        value = float(accelerator.reduce(loss.detach(), "mean"))
+        # Under fp16 the scaler expects some gradients to overflow, and skips those steps.
+        if not math.isfinite(value if accelerator.scaler else value + float(norm)):
+            raise TravisError(
+                f"the loss is not a number (NaN) at step {step + 1}; lower learning_rate in a "
+                "--config file, or check that the encoder's weights are sound"
+            )
+        self._optimiser.step()
+        self._optimiser.zero_grad()
+        return value
+
+    def _end_epoch(self, bar: tqdm) -> None:
+        output, stage = self._output, self._stage
+        progress = output.progress
+        self._model.eval()
+        figures, logits = stage.evaluate() if stage.evaluate else ({}, {})
+        number = len(progress.epochs) + 1
+        loss = progress.loss_sum / len(stage.plan[number - 1])
+        with uninterrupted():
+            # A tie goes to the later epoch, so patience is not spent before learning has begun.
+            if not stage.evaluate or figures["dev_f1"] >= progress.best_f1:
+                progress.best_epoch = number
+                output.weights, output.dev_logits = self._module.snapshot(), logits
+            progress.epochs.append({"epoch": number, "loss": loss, **figures})
+            progress.loss_sum = 0.0
+            stalled = number - progress.best_epoch >= (self._settings.patience or math.inf)
+            progress.finished = stalled or number == len(stage.plan)
+            self._save()
+        bar.clear()
+        scores = "".join(f", {name} {100 * value:.2f}" for name, value in figures.items())
+        log.info("%s, epoch %d/%d: loss %.4f%s", stage.name, number, len(stage.plan), loss, scores)
+
+    def _save(self) -> None:
+        output = self._output
+        groups = {"best": output.weights, "dev_logits": output.dev_logits}
+        if not output.progress.finished:
+            groups["current"] = dict(self._module.trainable_parameters())
+            groups["optimiser"] = optimiser_tensors(self._optimiser)
+        if self._accelerator.scaler:
+            output.progress.loss_scaler = self._accelerator.scaler.state_dict()
+        if self._accelerator.is_main_process:
+            with uninterrupted():
+                save_checkpoint(self._stage.checkpoint, output.progress, groups)
+        self._saved_at = time.monotonic()
+
+    def _resume(self) -> None:
+        progress, groups = load_checkpoint(self._stage.checkpoint)
+        self._output = TrainOutput(progress, groups.get("best", {}), groups.get("dev_logits", {}))
+        log.info("%s: resuming after step %d of %d", self._stage.name, progress.steps, self._total)
+        if not progress.finished:
+            self._module.restore(groups["current"])
+            restore_optimiser(self._optimiser, groups.get("optimiser", {}))
+        if self._accelerator.scaler and progress.loss_scaler:
+            self._accelerator.scaler.load_state_dict(progress.loss_scaler)

@@ -1,0 +1,1 @@
+"""The transition system, with its SVM and MLP classifiers."""

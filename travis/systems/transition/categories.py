@@ -1,0 +1,42 @@
+"""Categories for the transition system, which finds only word sets."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from travis.lexicon.lemmatizer import AnalysedSentence
+from travis.lexicon.lexicon import pos_pattern
+from travis.lexicon.matching import key_of
+from travis.sentence import Sentence
+from travis.storage.model_folder import Stored
+
+
+def _cues(analysis: AnalysedSentence, positions: Sequence[int]) -> list[list[str]]:
+    """From the most telling to the least: all the lemmas, each lemma and the POS, nothing."""
+    key = key_of(analysis.lemmas, positions)
+    parts = [f"lemma\t{lemma}" for lemma in key] + [f"tags\t{pos_pattern(analysis, positions)}"]
+    return [["lemmas\t" + " ".join(key)], parts, ["any"]]
+
+
+class Categoriser(Stored):
+    counts: dict[str, dict[str, int]]
+
+    @classmethod
+    def fit(
+        cls, sentences: Sequence[Sentence], analyses: Sequence[AnalysedSentence]
+    ) -> "Categoriser":
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        for sentence, analysis in zip(sentences, analyses, strict=True):
+            for mwe in sentence.mwes:
+                for cue in (cue for level in _cues(analysis, mwe.positions) for cue in level):
+                    counts[cue][mwe.category] += 1
+        return cls(counts=dict(counts))
+
+    def category(self, analysis: AnalysedSentence, positions: Sequence[int]) -> str:
+        votes: dict[str, float] = defaultdict(float)
+        for level in _cues(analysis, positions):
+            for counts in filter(None, map(self.counts.get, level)):
+                for category, count in counts.items():
+                    votes[category] += count / (sum(counts.values()) + 1)
+            if votes:
+                break
+        return max(votes, key=votes.__getitem__)

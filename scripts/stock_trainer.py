@@ -13,7 +13,9 @@ import numpy as np
 import transformers
 
 import travis
+from travis.decoding.calibration import calibrate
 from travis.decoding.decoder import Decoder
+from travis.encoder.batches import Output
 from travis.settings import BertSettings
 from travis.tagging.label_set import LabelSet
 from travis.tagging.schemes import encode
@@ -66,7 +68,8 @@ def main() -> None:
     figures = {"finished": time.time()}
     for method in ("argmax", "constrained"):
         settings = BertSettings.model_validate({"decoding": method, "lexicon": True, "trees": True})
-        _, tagged = Decoder.fit(train, label_set, settings).calibrate(dev, logits)
+        decoder = Decoder.fit(train, label_set, settings)
+        _, tagged = calibrate(decoder, dev, list(map(Output, logits)))
         figures[method] = 100 * travis.score(dev, tagged).mwe.f1
     print(json.dumps(figures))
 

@@ -2,12 +2,13 @@
 
 import os
 import shutil
+import subprocess
 import tempfile
 from dataclasses import replace
 
 # Before any library reads them: no test may reach the network or the user's caches.
 _HOME = tempfile.TemporaryDirectory(prefix="travis-tests-")
-for _name in ("TRAVIS_DATA", "HF_TOKEN", "HF_HUB_CACHE", "HF_ENDPOINT"):
+for _name in ("TRAVIS_DATA", "TRAVIS_READY", "HF_TOKEN", "HF_HUB_CACHE", "HF_ENDPOINT"):
     os.environ.pop(_name, None)
 os.environ.update(
     HF_HOME=f"{_HOME.name}/huggingface",
@@ -16,15 +17,15 @@ os.environ.update(
     HF_HUB_DISABLE_TELEMETRY="1",
     XDG_CACHE_HOME=f"{_HOME.name}/cache",
     TRAVIS_DATA_URL="unset://",
-    CUDA_VISIBLE_DEVICES="",
     OMP_NUM_THREADS="1",
 )
 
 import pytest  # noqa: E402
-from helpers import PROJECT, Result, travis_ok  # noqa: E402
+from helpers import PROJECT, TRAVIS, Result, environment, travis_ok  # noqa: E402
 from hypothesis import HealthCheck, settings  # noqa: E402
 from servers import Hub, Mirror  # noqa: E402
 from tiny_encoders import QUICK_CONFIG, build_encoder  # noqa: E402
+from tiny_ready import build_shelf  # noqa: E402
 
 import travis  # noqa: E402
 from travis.commands import main  # noqa: E402
@@ -156,3 +157,59 @@ def mirror(tmp_path, corpus, monkeypatch):
         monkeypatch.setenv("TRAVIS_DATA_URL", server.url)
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
         yield server
+
+
+@pytest.fixture(scope="session")
+def shelf(tmp_path_factory, corpus, encoder):
+    return build_shelf(tmp_path_factory.mktemp("ready"), corpus, encoder("camembert"))
+
+
+@pytest.fixture
+def ready(shelf, monkeypatch):
+    """Tiny ready models in the place of the shipped ones."""
+    monkeypatch.setenv("TRAVIS_READY", str(shelf))
+    return shelf
+
+
+@pytest.fixture
+def listening():
+    """Starts a command that serves, and gives its process and address."""
+    processes = []
+
+    def start(*arguments):
+        command = [*TRAVIS, *map(str, arguments)]
+        processes.append(subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE))
+        address = processes[-1].stdout.readline().decode().strip()
+        assert address.startswith("http://127.0.0.1:")
+        return processes[-1], address
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    programs = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    program = next(filter(None, programs), None)
+    if not program and not os.environ.get("CI"):
+        pytest.skip("Chromium is not installed")
+    quiet = ("gpu", "quic", "background-networking", "component-update", "sync")
+    with sync_playwright() as playwright:
+        flags = [f"--disable-{part}" for part in quiet]
+        yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+@pytest.fixture
+def page(browser):
+    """A page on which no script may fail, and which asks for nothing beyond this machine."""
+    context, errors, requests = browser.new_context(), [], []
+    context.on("weberror", lambda error: errors.append(error.error))
+    context.on("request", lambda request: requests.append(request.url))
+    yield context.new_page()
+    context.close()
+    assert errors == []
+    assert all(url.startswith(("http://127.0.0.1:", "file:")) for url in requests)

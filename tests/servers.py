@@ -25,13 +25,16 @@ class _Handler(BaseHTTPRequestHandler):
         status, content, headers = (
             (fault, b"", {}) if isinstance(fault, int) else server.respond(self, path, body)
         )
+        if fault == "html":
+            status, content, headers = 200, b"<html>Sign in</html>", {}
         content = content if isinstance(content, bytes) else json.dumps(content).encode()
         self.send_response(status)
-        for name, value in {"Content-Length": len(content), **headers}.items():
+        length = {} if fault in ("unsized", "unsized cut") else {"Content-Length": len(content)}
+        for name, value in {**length, **headers}.items():
             self.send_header(name, str(value))
         self.end_headers()
         if self.command != "HEAD":
-            self.wfile.write(content[: len(content) // 2] if fault == "cut" else content)
+            self.wfile.write(content[: len(content) // 2] if "cut" in str(fault) else content)
 
     do_GET = do_HEAD = do_POST = do_PUT = answer
 
@@ -42,7 +45,8 @@ class _Handler(BaseHTTPRequestHandler):
 class _Server:
     def __init__(self):
         self.requests = []
-        # For paths with this part, the next answers: a status, "drop" or "cut".
+        # For paths with this part, the next answers: a status, "drop", "cut", "unsized",
+        # "unsized cut" or "html".
         self.faults = {}
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.owner = self
@@ -72,6 +76,9 @@ class Hub(_Server):
         self.commits = {}
         self.private = {}
         self.large = {}
+        self.gated = set()
+        # The bodies of the requests to make a repository.
+        self.created = []
         self.env = {
             "HF_ENDPOINT": self.url,
             "HF_HOME": home,
@@ -97,7 +104,10 @@ class Hub(_Server):
         route = r"(?:/api/models)?/([^/]+/[^/]+)(?:/(revision|tree|resolve)/([^/]+)/?(.*))?"
         match = re.fullmatch(route, path)
         if not match or match[1] not in self.commits:
-            return 404, {}, {"X-Error-Code": "RepoNotFound"}
+            # As the real one does, so as to hide which private repositories exist.
+            return 401, {"error": "Invalid credentials"}, {"X-Error-Code": "RepoNotFound"}
+        if match[1] in self.gated:
+            return 403, {"error": "Access is restricted"}, {"X-Error-Code": "GatedRepo"}
         repo, action, revision, name = match.groups()
         sha = list(self.commits[repo])[-1] if revision in (None, "main") else revision
         if sha not in self.commits[repo]:
@@ -133,6 +143,7 @@ class Hub(_Server):
             return self._commit("/".join(path.split("/")[3:5]), body)
         asked = json.loads(body)
         if path == "/api/repos/create":
+            self.created.append(asked)
             repo = f"{asked.get('organization') or 'me'}/{asked['name']}"
             status = 409 if repo in self.commits else 200
             self.commits.setdefault(repo, {"0" * 40: {}})

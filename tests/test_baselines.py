@@ -23,7 +23,9 @@ from hypothesis import strategies as st
 
 import travis
 from travis.config import CONFIGS, load_settings
+from travis.corpora.training_data import Part, TrainingData
 from travis.lexicon.lemmatizer import AnalysedSentence, LookupLemmatizer
+from travis.registry import SYSTEMS
 from travis.settings import LexiconSettings, MlpSettings, SvmSettings
 from travis.systems.transition.derivations import Derivations
 from travis.systems.transition.elements import Elements
@@ -38,7 +40,11 @@ from travis.systems.transition.transitions import (
     legal,
     parse,
 )
-from travis.trainer import fit_baseline
+
+
+def fit_baseline(sentences, settings, seed, vectors=None):
+    run = travis.Run(TrainingData([Part("und", sentences, [])]), settings, seed, vectors=vectors)
+    return SYSTEMS[settings.system].fit(run)
 
 
 def elements_of(*lengths):
@@ -54,7 +60,7 @@ def replay(length, gold):
 
 
 def derivations_of(sentences):
-    return Derivations(sentences, list(map(LookupLemmatizer.fit(sentences).read, sentences)))
+    return Derivations(sentences, list(map(LookupLemmatizer.fit(sentences).analyse, sentences)))
 
 
 def test_the_papers_example():
@@ -121,14 +127,14 @@ def test_the_lexicon_on_real_corpora(language, least, tmp_path, cli):
 def test_the_lexicon_finds_any_order_and_learns_what_is_literal():
     data = [sentence("take a look", ("L", 0, 2)), sentence("look we take", ("L", 0, 2))] * 5
     data += [sentence("go on", ("V", 0, 1))] + [sentence("go on")] * 20
-    model, _ = fit_baseline(data, LexiconSettings(), 0)
+    model = fit_baseline(data, LexiconSettings(), 0)
     tagged = model.predict([text.split() for text in ("look I take", "go on", "take look " * 6000)])
     assert found(tagged[:2]) == [[("L", 0, 2)], []]
 
 
 def test_an_unseen_inflection_is_led_to_its_lemma():
     known = [travis.Token("walked", "walk", "VERB"), travis.Token("kicks", "kick", "VERB")]
-    analysis = LookupLemmatizer.fit([travis.Sentence(known)]).read(sentence("Kicked talked"))
+    analysis = LookupLemmatizer.fit([travis.Sentence(known)]).analyse(sentence("Kicked talked"))
     assert analysis.lemmas == ["kick", "talked"]
 
 
@@ -138,7 +144,7 @@ def sentences(corpus):
 
 
 def weights(sentences, settings, vectors=None):
-    arrays = fit_baseline(sentences, settings, 0, vectors)[0]._arrays
+    arrays = fit_baseline(sentences, settings, 0, vectors)._arrays
     return {name: array.tobytes() for name, array in arrays.items()}
 
 
@@ -178,7 +184,7 @@ def test_the_open_track_starts_from_the_users_vectors(average, merged, tmp_path)
     settings = MlpSettings(
         pretrained=True, trainable_embeddings=False, average_merged=average, epochs=1
     )
-    model, _ = fit_baseline([sentence("give up", ("V", 0, 1))], settings, 0, vectors)
+    model = fit_baseline([sentence("give up", ("V", 0, 1))], settings, 0, vectors)
     table = model._arrays["tokens.weight"].tolist()
     assert all(vector in table for vector in ([1, 2], [3, 4], merged))
     with pytest.raises(travis.InputError, match=r"words\.vec:2: expected a word and 2 numbers"):
@@ -284,5 +290,5 @@ def test_reproduce_writes_tables_and_skips_what_is_done(corpus, tmp_path):
     ]
     f1 = float(run_ok(*command, cwd=tmp_path).out.split()[-1])
     assert f"| FR | {f1:.1f} | 61.1 |" in (tmp_path / "docs/results.md").read_text()
-    assert "### FR, test" in (tmp_path / "model_cards/1.1-fr-svm-seed0.md").read_text()
+    assert "### FR, test" in (tmp_path / "runs/1.1-fr-svm-seed0/README.md").read_text()
     assert "done before" in run_ok(*command, cwd=tmp_path).err

@@ -92,7 +92,7 @@ def test_conllu_comes_out_as_cupt(predict, tmp_path):
         own.rpartition("\t")[0] + "\n"
         for own in (row(1, "give"), row("2-3", "upit"), row(2, "up"), row(3, "it"))
     )
-    expected = HEADER + "# source_sent_id = . . a_b\n# sent_id = a b\n"
+    expected = HEADER + "# source_sent_id = . . a_b\n"
     expected += (
         row(1, "give", "1:VPC.full") + row("2-3", "upit") + row(2, "up", "1") + row(3, "it") + "\n"
     )

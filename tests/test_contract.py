@@ -2,6 +2,7 @@
 
 import json
 import logging
+import pickle
 import shutil
 import unicodedata
 
@@ -10,6 +11,7 @@ from helpers import PROJECT, SYSTEMS, TRAVIS, found, run_ok, save
 
 import travis
 from travis import ModelError, Sentence
+from travis.device import present_devices
 from travis.formats.cupt.validation import find_problems
 
 pytestmark = pytest.mark.parametrize("system", SYSTEMS)
@@ -32,8 +34,13 @@ ODD_WORDS = [
 ODD_WORDS.append("https://example.org/" + "a/" * 2500)
 
 
-def test_it_has_learned_and_gives_categories(system, trained, corpus):
-    model, gold = travis.load(trained(system)), list(travis.read_cupt(corpus / "train.cupt"))
+@pytest.fixture(params=present_devices())
+def model(request, system, trained):
+    return travis.load(trained(system), device=request.param, precision="fp32")
+
+
+def test_it_has_learned_and_gives_categories(model, corpus):
+    gold = list(travis.read_cupt(corpus / "train.cupt"))
     tagged = model.predict(gold)
     scores = travis.score(gold, tagged)
     assert scores.mwe.f1 > 0.6
@@ -48,8 +55,7 @@ def test_it_has_learned_and_gives_categories(system, trained, corpus):
     assert [found(model.predict([s]))[0] for s in gold[:20]] == found(tagged[:20])
 
 
-def test_a_batch_in_gives_a_list_of_sentences_out(system, trained):
-    model = travis.load(trained(system))
+def test_a_batch_in_gives_a_list_of_sentences_out(model):
     batch = [
         ["She", "gave", "up"],
         [],
@@ -97,8 +103,8 @@ def test_another_language_gets_a_warning(system, trained, corpus, caplog):
     assert "model's language" in caplog.text
 
 
-def test_a_higher_threshold_only_removes(system, trained, corpus):
-    model, gold = travis.load(trained(system)), list(travis.read_cupt(corpus / "test.cupt"))
+def test_a_higher_threshold_only_removes(model, corpus):
+    gold = list(travis.read_cupt(corpus / "test.cupt"))
     loose = {
         (i, m): m.confidence for i, s in enumerate(model.predict(gold, threshold=0)) for m in s.mwes
     }
@@ -180,3 +186,26 @@ def test_only_the_encoder_imports_torch(system, trained, tmp_path):
     imported = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
     assert ("torch" in imported) == (system in ("default", "paper"))
     assert "1:VPC.full" in result.out
+
+
+def test_it_pickles_and_takes_several_texts(model):
+    texts = ["She gave up. He took a look.", "", "They gave up"]
+    tagged = pickle.loads(pickle.dumps(model)).predict_texts(texts)
+    assert tagged == [model.predict_text(text) for text in texts]
+    assert list(map(len, tagged)) == [2, 0, 1] and tagged[2][0].mwes
+    with pytest.raises(TypeError, match="predict_texts"):
+        model.predict_text(texts)
+
+
+def test_it_knows_the_sentences_that_it_learned(model, corpus, caplog):
+    model.predict(travis.read_cupt(corpus / "test.cupt"))
+    assert "in the training data" not in caplog.text
+    model.predict(s.words for s in travis.read_cupt(corpus / "train.cupt"))
+    assert "were in the training data" in caplog.text
+
+
+def test_excluded_expressions_are_never_marked(model, tmp_path):
+    words = [["She", "gave", "up"], ["He", "took", "a", "look"]]
+    assert all(found(model.predict(words)))
+    model.exclude(save(tmp_path / "never.txt", "gave up\n"))
+    assert list(map(bool, found(model.predict(words)))) == [False, True]

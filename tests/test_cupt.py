@@ -27,7 +27,7 @@ import travis
 from travis import InputError, Sentence, limits
 from travis.formats.cupt.validation import find_problems
 from travis.formats.cupt.writer import format_cupt
-from travis.sentence import normalise
+from travis.sentence import compose
 
 FIRST = (
     "# source_sent_id = . . 1\n"
@@ -103,7 +103,7 @@ VARIANTS = {
 def test_a_variant_reads_as_the_clean_file_and_is_tagged_validly(name, tmp_path, cli, trained):
     path = save(tmp_path / "é é" / "in.cupt", VARIANTS[name])
     sentences = list(travis.read_cupt(path))
-    assert [[normalise(word) for word in s.words] for s in sentences] == [
+    assert [[compose(word) for word in s.words] for s in sentences] == [
         ["took", "#", "café"],
         ["up", "with", "it"],
     ]

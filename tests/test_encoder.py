@@ -15,9 +15,9 @@ from safetensors.numpy import load_file
 
 import travis
 from travis import MWE, ModelError, Sentence
-from travis.corpus.validation import find_problems
+from travis.encoder.subwords import Subwords, SubwordSpec
+from travis.formats.cupt.validation import find_problems
 from travis.interrupts import stop_cleanly_on_sigterm
-from travis.neural.subwords import Subwords, SubwordSpec
 from travis.tagging.schemes import decode
 
 
@@ -107,17 +107,17 @@ def test_every_kind_of_encoder_trains_tags_and_exports(kind, limit, train, cli, 
 
 @given(words=st.lists(st.text("tokma deé▁<s>\xa0") | st.text(), max_size=5))
 def test_pieces_on_demand_are_those_of_the_whole_tokenizer(words, encoder):
-    from travis.neural.subwords import _fast_encoder
-    from travis.neural.unigram import UnigramOnDemand, is_plain_unigram
+    from travis.encoder.subwords import FastTokenizer
+    from travis.encoder.unigram import UnigramOnDemand, is_plain_unigram
 
     text = (encoder("camembert") / "tokenizer.json").read_text()
     assert is_plain_unigram(json.loads(text))
     words = [*words, "took", "madeup"]
-    assert UnigramOnDemand(json.loads(text))(words) == _fast_encoder(text)(words)
+    assert UnigramOnDemand(json.loads(text))(words) == FastTokenizer(text)(words)
 
 
 def test_a_tokenizer_that_transformers_rebuilds_wrongly_is_read_as_published(encoder, tmp_path):
-    from travis.training.encoders import Encoder
+    from travis.encoder.pretrained import Encoder
 
     folder = shutil.copytree(encoder("camembert"), tmp_path / "encoder")
     save(folder / "tokenizer_config.json", '{"tokenizer_class": "ByT5Tokenizer", "extra_ids": 0}')
@@ -201,7 +201,7 @@ def test_the_ablation_of_a_run_and_its_copy_is_that_of_the_run(trained):
 
 def test_row_updates_equal_dense_training(train, monkeypatch):
     sparse = load_file(train("sparse", "--max-steps", 4)[0] / "model.safetensors")
-    monkeypatch.setattr("travis.training.learner.RowUpdates", lambda *_: None)
+    monkeypatch.setattr("travis.systems.tagger.module.RowUpdates", lambda *_: None)
     dense = load_file(train("dense", "--max-steps", 4)[0] / "model.safetensors")
     name = "bert.embeddings.word_embeddings.weight"
     assert sparse[name] == pytest.approx(dense[name], abs=2e-4)
@@ -225,33 +225,33 @@ def test_frozen_weights_stay_as_they_were(train, encoder):
 def test_packing_and_kept_states_give_the_logits_of_transformers(kind, encoder):
     import torch
 
-    from travis.neural.batches import make_batch
-    from travis.neural.inventory import Inventory
-    from travis.training.encoders import Encoder
-    from travis.training.frozen_states import FrozenStates
+    from travis.encoder.activation_cache import ActivationCache
+    from travis.encoder.batches import make_batch
+    from travis.encoder.pretrained import Encoder
+    from travis.tagging.label_set import LabelSet
 
-    inventory = Inventory.learn([sentence("a b", ("V", 0, 1))], "layered")
-    network = Encoder(str(encoder(kind))).network(inventory, 0.0).eval()
+    label_set = LabelSet.fit([sentence("a b", ("V", 0, 1))], "layered")
+    network = Encoder(str(encoder(kind))).network(label_set, 0.0).eval()
     windows, padding = [[9, 8, 7, 6, 5], [5, 6], [7, 7, 7]], network.model.config.pad_token_id
     batch = list(map(torch.from_numpy, make_batch(windows, [[1, 3], [1], [0, 2]], padding)))
     logits = [network(*batch)[0]]
     for depth in (1, 2):
-        network.shortcut = FrozenStates([[6] * 9, *windows], depth, padding)
+        network.activation_cache = ActivationCache([[6] * 9, *windows], depth, padding)
         logits += [network(*batch)[0], network(*batch)[0]]
-    network.packs = False
+    network.unpads = False
     assert all(torch.allclose(own, network(*batch)[0], atol=1e-5) for own in logits)
 
 
 def test_frozen_layers_run_once_however_many_epochs(train, monkeypatch):
-    from travis.training.frozen_states import FrozenStates
+    from travis.encoder.activation_cache import ActivationCache
 
-    worked, real = [], FrozenStates._work_out
+    worked, real = [], ActivationCache._compute
 
     def watched(self, base, block):
         worked.extend(block)
         real(self, base, block)
 
-    monkeypatch.setattr(FrozenStates, "_work_out", watched)
+    monkeypatch.setattr(ActivationCache, "_compute", watched)
     train(
         "model", "--epochs", 3, "--fit-dev", config="freeze_embeddings = true\nfrozen_layers = 0.5"
     )
@@ -259,13 +259,13 @@ def test_frozen_layers_run_once_however_many_epochs(train, monkeypatch):
 
 
 def test_a_resumed_run_with_frozen_layers_ends_with_the_same_weights(train, monkeypatch):
-    from travis.training.loop import Loop
+    from travis.systems.tagger.loop import Loop
 
     config, real = "freeze_embeddings = true\nfrozen_layers = 0.5", Loop._step
     whole = train("whole", "--epochs", 2, config=config)[0]
 
     def interrupted(self, rows):
-        if self._outcome.progress.steps == 3:
+        if self._output.progress.steps == 3:
             raise KeyboardInterrupt
         return real(self, rows)
 
@@ -278,7 +278,7 @@ def test_a_resumed_run_with_frozen_layers_ends_with_the_same_weights(train, monk
 
 def test_training_stops_early_when_dev_stalls(train, monkeypatch):
     scores = iter([0.2, 0.5, 0.4, 0.3])
-    monkeypatch.setattr("travis.training.dev.headline", lambda _: {"dev_f1": next(scores)})
+    monkeypatch.setattr("travis.systems.tagger.dev.headline", lambda _: {"dev_f1": next(scores)})
     (run,) = train("model", "--epochs", 9, config="patience = 2")[1]["runs"]
     assert (run["best_epoch"], len(run["epochs"])) == (2, 4)
 
@@ -331,7 +331,7 @@ def test_fit_dev_learns_what_only_dev_has(recipe, train, tmp_path):
 
 
 def test_several_languages_train_one_model_and_score_each(train, corpus, tmp_path):
-    from travis.training.examples import balanced
+    from travis.systems.tagger.examples import balanced
 
     for code in ("FR", "GA"):
         shutil.copytree(corpus, tmp_path / "data/1.2" / code)
@@ -451,7 +451,7 @@ def test_onnx_agrees_and_needs_no_torch(exported, corpus, cli):
 def test_onnx_works_one_buffer_ahead_and_loses_nothing_to_a_late_error(
     exported, corpus, monkeypatch
 ):
-    monkeypatch.setattr("travis.identifier.BUFFER_WORDS", 1)
+    monkeypatch.setattr("travis.systems.buffers.BUFFER_WORDS", 1)
     given = list(travis.read_cupt(corpus / "test.cupt"))[:20]
     given[5:5] = [Sentence(())]
     read, tagged = [], []
@@ -473,7 +473,7 @@ def test_onnx_works_one_buffer_ahead_and_loses_nothing_to_a_late_error(
 def test_a_second_request_to_stop_waits_for_the_running_batch(exported, monkeypatch):
     model, ended = travis.load(exported, backend="onnx-fp32"), []
 
-    def slow_batch(batch):
+    def slow_batch(batch, states):
         for _ in range(2):
             time.sleep(0.3)
             signal.pthread_kill(threading.main_thread().ident, signal.SIGTERM)
@@ -508,7 +508,7 @@ def test_auto_takes_the_fastest_variant_that_is_sound_here(exported, tmp_path, c
 
 
 def test_a_variant_that_disagrees_is_dropped(exported, tmp_path, corpus, cli, monkeypatch):
-    from travis.exporting import quantising
+    from travis.encoder.export import quantising
 
     folder, sound = shutil.copytree(exported, tmp_path / "model"), quantising.rounded
     monkeypatch.setattr(quantising, "rounded", lambda weights, top: sound(-weights, top))
@@ -534,8 +534,18 @@ def test_real_corpora_are_tagged_into_valid_files_with_the_same_rows(
         rows = (
             line.split(b"\t")
             for line in file.read_bytes().split(b"\n")
-            if not line.startswith(b"# source_sent_id")
+            if not line.startswith((b"# source_sent_id", b"# sent_id"))
         )
         return [cells[:10] + cells[11:] for cells in rows]
 
     assert rest(tmp_path / "out.cupt") == rest(path)
+
+
+def test_the_encoder_learns_without_the_lexicons_help(trained, encoder, corpus):
+    model, gold = travis.load(trained("default")), list(travis.read_cupt(corpus / "train.cupt"))
+    tags = map(model.label_set.plain_tags, model.logits(gold))
+    tagged = [sentence.with_mwes(decode(best)) for sentence, best in zip(gold, tags, strict=True)]
+    assert travis.score(gold, tagged).mwe.f1 > 0.4
+    name = "encoder.layer.1.output.dense.weight"
+    before = load_file(encoder() / "model.safetensors")[name]
+    assert (load_file(trained("default") / "model.safetensors")[f"bert.{name}"] != before).all()

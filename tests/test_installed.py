@@ -11,7 +11,7 @@ import pytest
 from helpers import PROJECT, environment, run_ok, save
 
 from travis.config import resolve_encoder
-from travis.settings import SYSTEMS
+from travis.registry import SYSTEMS
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +20,7 @@ def source(tmp_path_factory):
     folder = tmp_path_factory.mktemp("source")
     for name in ("travis", "configs"):
         shutil.copytree(PROJECT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", ".gitignore"):
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(PROJECT / name, folder)
     author = [
         "-c",
@@ -121,5 +121,8 @@ def test_the_quickstart(hub, encoder, tmp_path):
 def test_every_setting_is_documented():
     text = "".join(page.read_text() for page in pages())
     assert [
-        name for kind in SYSTEMS.values() for name in kind.model_fields if f"`{name}" not in text
+        name
+        for kind in SYSTEMS.values()
+        for name in kind.settings_class.model_fields
+        if f"`{name}" not in text
     ] == []

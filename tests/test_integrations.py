@@ -2,7 +2,7 @@ import shutil
 import sys
 
 import spacy
-from helpers import found, run_ok
+from helpers import found, run_ok, save
 from spacy.tokens import DocBin
 
 import travis
@@ -51,3 +51,24 @@ def test_datasets(trained, corpus):
         predictions=list(tagged["predicted_tags"]), references=list(tagged["tags"])
     )
     assert result["f1"] == travis.score(gold, model.predict(gold)).mwe.f1 > 0
+
+
+def test_spacy_takes_lists_and_follows_merged_tokens(trained, tmp_path):
+    listed = save(tmp_path / "list.txt", "zig and zag\tMINE\n")
+    nlp = spacy.blank("en")
+    config = {"model": str(trained("lexicon")), "lexicon": str(listed), "spans_key": "found"}
+    nlp.add_pipe("travis", config=config)
+    doc = nlp("New York gave up. We zig and zag.")
+    assert [span._.canonical for span in doc.spans["found"]] == ["give up", "zig and zag"]
+    with doc.retokenize() as retokenizer:
+        retokenizer.merge(doc[:2])
+    assert mwes_of(doc)[0] == (["gave", "up"], "VPC.full")
+
+
+def test_spacy_passes_on_its_lemmas_and_tree(trained):
+    nlp = spacy.blank("en")
+    component = nlp.add_pipe("travis", config={"model": str(trained("lexicon"))})
+    analysis = {"lemmas": ["give", "up"], "heads": [0, 0], "deps": ["ROOT", "dep"]}
+    doc = spacy.tokens.Doc(nlp.vocab, ["giv'n", "up"], **analysis)
+    assert mwes_of(component(doc)) == [(["giv'n", "up"], "VPC.full")]
+    assert [token.head for token in next(component._sentences(doc))[0].tokens] == [-1, 0]

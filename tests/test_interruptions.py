@@ -245,3 +245,14 @@ def test_ranks_end_their_threads_before_python_shuts_down(
     result = run_ok(*TWO_RANKS, script, *flags, "--output", tmp_path / "out", env=LOOPBACK)
     assert result.err.count("[had workers: True]") == 2
     assert result.err.count("[workers at exit: 0]") == 2
+
+
+def test_two_ranks_take_whole_files_and_skip_the_finished(trained, corpus, tmp_path, cli):
+    for name in "abc":
+        save(tmp_path / f"in/{name}.cupt", (corpus / "test.cupt").read_text())
+    save(tmp_path / "out/a.cupt", "finished")
+    flags = ["predict", "--model", trained("lexicon")]
+    batch = [tmp_path / "in", "--output", tmp_path / "out", "--skip-existing"]
+    run_ok(*TWO_RANKS, "-m", "travis", *flags, *batch, env=LOOPBACK)
+    expected = ["finished", *[cli(*flags, corpus / "test.cupt").out] * 2]
+    assert [(tmp_path / f"out/{name}.cupt").read_text() for name in "abc"] == expected

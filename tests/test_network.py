@@ -154,6 +154,20 @@ def test_a_public_repository_is_not_taken_for_private(hub, trained):
 
 def test_loading_what_is_not_there(hub, encoder):
     hub.add("me/encoder", encoder())
-    for name, message in (("me/missing", "(404)"), ("me/encoder", "not a travis model")):
+    hub.add("me/gated", encoder())
+    hub.gated.add("me/gated")
+    for name, message in (
+        ("runs/fr-mnoo", "no such folder, and not from the Hub: it has no such model"),
+        ("me/gated", "is gated (403)"),
+        ("me/encoder", "not a travis model"),
+    ):
         result = run(*TRAVIS, "predict", "--model", name, "-", env=hub.env)
         assert result.status == 1 and message in result.err
+
+
+def test_only_the_chosen_back_ends_files_are_fetched(hub, corpus):
+    hub.add("me/model", PROJECT / "tests/release-1/default")
+    flags = ["--model", "me/model", "--backend", "onnx-int8", corpus / "test.cupt"]
+    run_ok(*TRAVIS, "predict", *flags, env=hub.env)
+    fetched = {request.rpartition("/")[2] for request in hub.requests if "GET" in request}
+    assert {name for name in fetched if name.startswith("model.")} == {"model.int8.onnx"}

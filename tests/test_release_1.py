@@ -37,7 +37,7 @@ def assert_predicts(model, expected):
 @pytest.mark.parametrize("name", [name for name in PREDICTIONS if name != "unfinished"])
 def test_a_model_gives_the_same_mwes_also_once_saved_again(name, tmp_path):
     folder, backend = (*name.split(), "torch")[:2]
-    shutil.copytree(STORED / folder, tmp_path / "copy")
+    travis.load(STORED / folder, backend=backend).save(tmp_path / "copy")
     for path in (STORED / folder, tmp_path / "copy"):
         assert_predicts(travis.load(path, backend=backend), PREDICTIONS[name])
 

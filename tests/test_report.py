@@ -1,52 +1,21 @@
 """The report, in a real browser."""
 
-import os
-import shutil
-
 import pytest
 from helpers import SHARED, needs_shared, sentence, travis_ok
 
 import travis
 
 ATTACK = "</script><img/src=x/onerror=window.attacked=1><!--"
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    program = (
-        shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or shutil.which("google-chrome")
-    )
-    if not program and not os.environ.get("CI"):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
 
 
 @pytest.fixture
-def show(browser, tmp_path):
-    page, errors, requests = browser.new_page(), [], []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("request", lambda request: requests.append(request.url))
-
+def show(page, tmp_path):
     def open_report(*flags):
         travis_ok("report", *flags, "--output", tmp_path / "report.html")
         page.goto((tmp_path / "report.html").as_uri())
         return page
 
-    yield open_report
-    assert errors == [] and len(requests) == 1
-    page.close()
+    return open_report
 
 
 @pytest.fixture
@@ -134,3 +103,68 @@ def test_a_large_corpus_is_shown_a_page_at_a_time(show):
 def test_a_sentence_draws_itself_in_a_notebook():
     html = sentence("took <b> look", ("<i>", 0, 2))._repr_html_()
     assert '<b>took</b><i class="part plain">&lt;i&gt;</i>' in html and "<u>&lt;b&gt;</u>" in html
+
+
+@pytest.fixture
+def irish(show):
+    folder = SHARED / "corpora/1.2/GA"
+    reference = ["--train", folder / "train.cupt", "--dev", folder / "dev.cupt"]
+    peers = sorted(SHARED.glob("peers/GA.*.cupt"))
+    return show("--gold", folder / "test.cupt", "--pred", *peers, *reference)
+
+
+@needs_shared
+def test_the_matching_mwes_stand_out_and_are_counted(irish):
+    filters = {"kind": "missed", "system": "0", "category": "LVC.full", "seen": "unseen"}
+    for name, value in filters.items():
+        irish.select_option(f"[name={name}]", value)
+    assert irish.inner_text("#count") == "79 of 1121 sentences, with 90 matching MWEs"
+    item = irish.locator("#list > li[value='518']")
+    assert item.locator(".dim.missed").count() and item.locator(".match.missed").count()
+    assert "cibé" not in item.locator("b:not(.quiet)").all_inner_texts()
+
+
+@needs_shared
+def test_a_count_and_its_link_mean_the_same(irish):
+    for item in irish.locator(".expressions li").all()[::5]:
+        item.locator("button").click()
+        assert f"with {item.locator('span').inner_text()} matching" in irish.inner_text("#count")
+
+
+def test_controls_list_and_address_agree(show, files):
+    page = show("--gold", files / "gold", "--pred", files / "pred")
+    page.click("button:text('put up with')")
+    assert page.evaluate("document.activeElement.id") == "heading"
+    page.reload()
+    assert shown(page) == [2]
+    page.goto("about:blank")
+    page.go_back()
+    assert (shown(page), page.input_value("[name=kind]")) == ([2], "missed")
+    page.click("#chosen")
+    assert shown(page) == [2, 4] and "expression" not in page.url
+
+
+def test_search_finds_expressions_and_text_as_people_type_them(show, tmp_path):
+    based = [travis.Token("based", "base", "VERB"), travis.Token("on"), travis.Token(",")]
+    sentences = [
+        travis.Sentence(based, [travis.MWE((0, 1), "IAV")], text="based on, it’s said"),
+        sentence("کمک می\u200cکند"),
+    ]
+    travis.write_cupt(sentences, tmp_path / "in.cupt")
+    page = show("--pred", tmp_path / "in.cupt")
+    for text, number in (("base on", 1), ("on, it's", 1), ("میکند", 2), ("كمك مي كند", 2)):
+        page.fill("[name=text]", text)
+        assert shown(page) == [number]
+
+
+def test_tables_on_a_phone_and_labels_wider_than_their_words(show, files):
+    page = show("--gold", files / "gold", "--pred", files / "pred", files / "gold")
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    bars = page.locator("table").first.locator(".bar div div").all()[:2]
+    assert all(bar.bounding_box()["width"] > 10 for bar in bars)
+    assert len({bar.evaluate("e => getComputedStyle(e).backgroundColor") for bar in bars}) == 2
+    assert "1: pred" in page.inner_text("table")
+    assert "–" in page.locator("tr", has_text="IAV").first.inner_text()
+    put, up, _ = (bar.bounding_box() for bar in page.locator("li[value='2'] .missed.part").all())
+    assert put["x"] + put["width"] == pytest.approx(up["x"], abs=1)

@@ -33,14 +33,16 @@ def test_a_decoder_stored_before_trees_were_weighed_keeps_its_confidence():
     gold = travis.Sentence([travis.Token(*row) for row in rows], [travis.MWE((0, 2), "LVC.full")])
     label_set = LabelSet.fit([gold], "layered")
     decoding = Decoding.model_validate_json((FORMAT_1 / "decoding.json").read_text())
-    decoder = Decoder(label_set, decoding, Lexicon.load(ModelFolder(FORMAT_1)))
+    decoder = Decoder(
+        label_set, decoding, Lexicon.model_validate(ModelFolder(FORMAT_1).json("lexicon.json"))
+    )
     (mwe,) = decoder.decode(gold, 2 * label_set.targets(gold))
     assert mwe.confidence == pytest.approx(0.997732, abs=1e-6)
 
 
 def test_the_keys_that_stored_svm_weights_refer_to():
     data = [sentence("She took a look", ("L", 1, 3))]
-    derivations = Derivations(data, [LookupLemmatizer.fit(data).read(data[0])])
+    derivations = Derivations(data, [LookupLemmatizer.fit(data).analyse(data[0])])
     settings = SvmSettings(form_ngrams=True, stack_length=True, history_2=True)
     nothing = np.zeros(1, np.uint64)
     keys = Features(settings, nothing, nothing).keys(derivations.focus, derivations.elements)

@@ -12,8 +12,10 @@ from hypothesis import strategies as st
 
 import travis
 from travis import MWE
+from travis.decoding.calibration import calibrate
 from travis.decoding.decoder import Decoder
 from travis.decoding.selection import Constraints, best_analysis, odds
+from travis.encoder.batches import Output
 from travis.logistic import choose_threshold, fit_logistic, sigmoid
 from travis.settings import BertSettings
 from travis.tagging.label_set import LabelSet
@@ -187,7 +189,7 @@ def test_a_tree_tells_uses_apart_and_is_ignored_in_an_unknown_scheme():
     label_set = LabelSet.fit(data, "layered")
     settings = BertSettings(decoding="constrained", lexicon=True, trees=True)
     decoder, unsure = Decoder.fit(data, label_set, settings), 2 * label_set.targets(real)
-    threshold, tagged = decoder.calibrate(data, [unsure] * len(data))
+    threshold, tagged = calibrate(decoder, data, [Output(unsure)] * len(data))
     assert found(tagged[:2]) == [[("LVC", 0, 2)], []]
     assert found([decoder.tag(own, unsure, threshold) for own in data[:2]]) == found(tagged[:2])
 

@@ -4,51 +4,82 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from travis.decoding.candidates import Candidate, Context, Source
     from travis.errors import InputError, ModelError, TravisError
+    from travis.formats.base import Format
     from travis.formats.cupt.reader import read_cupt
     from travis.formats.cupt.writer import write_cupt
+    from travis.formats.inputs import read_sentences, write_sentences
     from travis.integrations.hf_datasets import load_dataset
     from travis.integrations.hf_metric import load_metric
     from travis.loading import load
+    from travis.registry import register_format, register_source, register_system
     from travis.scoring.scorer import Scores, score
     from travis.sentence import MWE, Sentence, Token
+    from travis.settings import Settings
     from travis.systems.identifier import Identifier
+    from travis.systems.run import Run
+    from travis.trainer import Trainer
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "MWE",
+    "Candidate",
+    "Context",
+    "Format",
     "Identifier",
     "InputError",
     "ModelError",
+    "Run",
     "Scores",
     "Sentence",
+    "Settings",
+    "Source",
     "Token",
+    "Trainer",
     "TravisError",
     "load",
     "load_dataset",
     "load_metric",
     "read_cupt",
+    "read_sentences",
+    "register_format",
+    "register_source",
+    "register_system",
     "score",
     "write_cupt",
+    "write_sentences",
 ]
 
 # Imported on first use, so that `import travis` and `travis --help` stay instant.
 _HOMES = {
     "MWE": "sentence",
+    "Candidate": "decoding.candidates",
+    "Context": "decoding.candidates",
+    "Format": "formats.base",
     "Identifier": "systems.identifier",
     "InputError": "errors",
     "ModelError": "errors",
+    "Run": "systems.run",
     "Scores": "scoring.scorer",
     "Sentence": "sentence",
+    "Settings": "settings",
+    "Source": "decoding.candidates",
     "Token": "sentence",
+    "Trainer": "trainer",
     "TravisError": "errors",
     "load": "loading",
     "load_dataset": "integrations.hf_datasets",
     "load_metric": "integrations.hf_metric",
     "read_cupt": "formats.cupt.reader",
+    "read_sentences": "formats.inputs",
+    "register_format": "registry",
+    "register_source": "registry",
+    "register_system": "registry",
     "score": "scoring.scorer",
     "write_cupt": "formats.cupt.writer",
+    "write_sentences": "formats.inputs",
 }
 
 

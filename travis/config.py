@@ -8,11 +8,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import tomli_w
 from pydantic import ValidationError
 
 from travis.errors import InputError, TravisError, UsageError, excerpt, summarise
 from travis.lines import read_lines
-from travis.settings import SYSTEMS, Settings
+from travis.registry import SYSTEMS
+from travis.settings import Settings
 
 FORMAT_VERSION = 1
 _PACKAGE = Path(__file__).resolve().parent
@@ -60,32 +62,41 @@ def line_of(key: str, path: Path) -> int | None:
     return next((n for n, line in enumerate(read_lines(path), 1) if pattern.search(line)), None)
 
 
-def load_settings(
+def load_settings(system: str | None, config: str | None = None) -> Settings:
+    return load_system(system, None, config)[1]
+
+
+def load_system(
     system: str | None,
     recipe: str | None = None,
     config: str | None = None,
     flags: Mapping[str, Any] | None = None,
-) -> Settings:
-    """A system's recipe, overlaid with a config (a file or a shipped name), then with flags."""
+    mixed: Mapping[str, Any] | None = None,
+) -> tuple[str, Settings]:
+    """The system, and its recipe overlaid with a mix's settings, then a config, then flags."""
     path = None if config is None else _find_config(config, system or "bert")
-    own = read_config(path) if path else {}
-    named = own.pop("system", system or "bert")
+    in_file = read_config(path) if path else {}
+    named = in_file.pop("system", system or "bert")
     if path and (not isinstance(named, str) or named not in SYSTEMS or system not in (None, named)):
         cause = f"this file is for the system {named!r}; use it with that --system, one of"
         raise InputError(f"{cause} {', '.join(SYSTEMS)}", path, line_of("system", path))
-    kind = SYSTEMS[named]
+    if named not in SYSTEMS:
+        raise UsageError(f"the system is one of {', '.join(SYSTEMS)}, not {named!r}")
+    kind: type[Settings] = SYSTEMS[named].settings_class
+    shipped = CONFIGS / named / f"{recipe}.toml"
     # The baselines' default configurations are their paper's.
-    base = recipe if recipe and named == "bert" else kind.default_config
-    values = {**read_config(CONFIGS / named / f"{base}.toml"), **own}
-    values.pop("system")
+    shipped = shipped if shipped.is_file() else shipped.with_stem(kind.default_config)
+    values = {**(read_config(shipped) if shipped.is_file() else {}), **(mixed or {}), **in_file}
+    values.pop("system", None)
     given = {key: value for key, value in (flags or {}).items() if value is not None}
     for key in given.keys() - kind.model_fields.keys():
-        raise UsageError(f"--{key.replace('_', '-')} does not apply to --system {named}")
+        if key in ("epochs", "max_steps", "runs", "scheme"):
+            raise UsageError(f"--{key.replace('_', '-')} does not apply to --system {named}")
     try:
-        return kind.model_validate(values | given)
+        return named, kind.model_validate(values | given)
     except ValidationError as error:
         key, cause = _explain(error, kind)
-        if key in given or path is None:
+        if key not in in_file or key in given or path is None:
             raise UsageError(cause) from error
         raise InputError(cause, path, line_of(key, path)) from error
 
@@ -115,7 +126,7 @@ def format_config(settings: Settings, comment: str) -> str:
     """Settings as a TOML file that `--config` takes."""
     values = {"format_version": FORMAT_VERSION, "system": settings.system}
     values |= settings.model_dump(exclude_none=True)
-    return f"# {comment}\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in values.items())
+    return f"# {comment}\n{tomli_w.dumps(values)}"
 
 
 def resolve_encoder(name: str, languages: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """The errors that a user's files, settings or machine can cause."""
 
+import errno
 import os
 import re
 from importlib.util import find_spec
@@ -56,3 +57,10 @@ def summarise(error: BaseException) -> str:
 def excerpt(text: str) -> str:
     """A user's text, quoted and short enough for a message."""
     return repr(text if len(text) <= 40 else text[:40] + "...")
+
+
+def describe_os_error(error: OSError) -> str:
+    place = f"{error.filename}: " if error.filename else ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT) or "No space left" in str(error):
+        return f"{place}no space left on the disk; free some and run the command again"
+    return f"{place}{error.strerror or error}"

@@ -99,3 +99,35 @@ def refuse_to_replace(output: PathLike | None, inputs: Iterable[PathLike], overw
     if any(os.path.exists(path) and os.path.samefile(path, output) for path in inputs):
         raise TravisError(f"{output}: this is the input; choose another output or use --overwrite")
     raise TravisError(f"{output}: already exists; choose another output or use --overwrite")
+
+
+def uncompressed_name(path: PathLike) -> Path:
+    name = Path(path)
+    return name.with_suffix("") if name.suffix.lower() in (".gz", ".xz") else name
+
+
+@contextmanager
+def claim_output(
+    output: PathLike | None, inputs: Iterable[PathLike], overwrite: bool
+) -> Iterator[None]:
+    """Hold `output` against other runs while it is written, if writing it destroys nothing."""
+    inputs = list(inputs)
+    refuse_to_replace(output, inputs, overwrite)
+    if output is None or output == STANDARD_STREAM or _is_device(output):
+        yield
+        return
+    from filelock import FileLock, Timeout
+
+    target = Path(os.path.realpath(output))
+    target.parent.mkdir(parents=True, exist_ok=True)
+    path = target.with_name(f".{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}.lock")
+    try:
+        lock = FileLock(path).acquire(timeout=0)
+    except Timeout as error:
+        raise TravisError(f"{output}: another run is writing it; choose another output") from error
+    try:
+        with lock:
+            refuse_to_replace(output, inputs, overwrite)  # another may have ended meanwhile
+            yield
+    finally:
+        path.unlink(missing_ok=True)

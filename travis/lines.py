@@ -7,7 +7,7 @@ import lzma
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import ExitStack
 from typing import Any
 
@@ -27,14 +27,17 @@ def display_name(path: PathLike) -> str:
     return "<stdin>" if path == STANDARD_STREAM else str(path)
 
 
-def read_lines(path: PathLike) -> Iterator[str]:
-    """The lines of a file, or of standard input for `-`, each with its own line end."""
+def read_lines(path: PathLike, stream: Any = None) -> Generator[str, None, None]:
+    """The lines of a file, or of standard input for `-`, each with its own line end.
+
+    With a binary `stream`, that is read, and `path` only names it.
+    """
     name = display_name(path)
     number = 0
     try:
         with ExitStack() as stack:
-            raw: Any = sys.stdin.buffer
-            if path != STANDARD_STREAM:
+            raw = sys.stdin.buffer if stream is None and path == STANDARD_STREAM else stream
+            if raw is None:
                 raw = stack.enter_context(open(path, "rb"))
             text = _decoded(raw)
             stack.callback(text.detach)  # or the wrapper would close standard input

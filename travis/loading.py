@@ -1,69 +1,113 @@
-"""A folder or a Hub id to the system that it holds."""
+"""A folder, a ready model's name or a Hub id to the system that it holds."""
 
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TypeVar
 
-from travis.encoder.batches import Backend
+from travis import ready
+from travis.device import Hardware
 from travis.errors import ModelError, UsageError
 from travis.files import PathLike
-from travis.machine import rank_count
-from travis.storage.model_folder import ModelFolder, damaged, reading
+from travis.languages import language_code
+from travis.registry import SYSTEMS
+from travis.storage.model_folder import ModelFolder, reading
 from travis.systems.identifier import Identifier
+from travis.systems.run import LoadOptions
 
-BACKENDS = ("auto", "torch", "onnx", "onnx-fp32", "onnx-int8")
+Result = TypeVar("Result")
 
 
-def load(model: PathLike, *, revision: str | None = None, backend: str = "auto") -> Identifier:
-    """Open a model of any system from a folder, or by its id on the Hugging Face Hub."""
-    if backend not in BACKENDS:
-        raise UsageError(f"the back end is one of {', '.join(BACKENDS)}, not {backend!r}")
-    folder = open_folder(model, revision)
-    system = folder.manifest.system
-    if system != "bert" and backend.startswith("onnx"):
-        raise UsageError(f"the {system} system has no ONNX back end; leave the back end out")
+def load(
+    model: PathLike = "ready",
+    *,
+    revision: str | None = None,
+    backend: str = "auto",
+    lang: str | None = None,
+    categories: str | Iterable[str] | None = None,
+    device: str = "auto",
+    precision: str = "auto",
+    threads: int | None = None,
+) -> Identifier:
+    """Open a model of any system.
+
+    Args:
+        model: a folder, a ready model's name (see `travis models`), or an id on the Hub.
+        revision: a branch, tag or commit on the Hub.
+        backend: "auto", "torch", "onnx", "onnx-fp32" or "onnx-int8".
+        lang: the language of what it will be given, such as "EN".
+        categories: "all", a group such as "verbal", or the names of those to keep.
+        device: "auto", "cpu", "cuda", "cuda:N" or "mps".
+        precision: "auto", "fp32", "bf16" or "fp16", for torch.
+        threads: how many the encoder may use on a CPU.
+
+    Returns:
+        The model.
+
+    Example:
+        >>> model = travis.load("ready", lang="EN")
+        >>> (sentence,) = model.predict_text("She gave it up.")
+    """
+    options = LoadOptions(backend, Hardware(device, precision, threads))
+    language = language_code(lang) if lang else None
+    if ready.is_ready(model) and not revision:
+        from travis.ready.cache import prepare
+
+        model, options = prepare(str(model), options)
+    opened = _with_folder(model, revision, lambda folder: load_folder(folder, options))
+    opened.language = language
+    opened.wanted_categories = (
+        categories if isinstance(categories, str | None) else list(categories)
+    )
+    return opened
+
+
+def load_folder(folder: ModelFolder, options: LoadOptions) -> Identifier:
+    if (name := folder.manifest.system) not in SYSTEMS:
+        raise ModelError(
+            f"{folder.path}: no system {name!r} is known; register it, or upgrade travis"
+        )
+    kind: type[Identifier] = SYSTEMS[name]
+    if options.backend.startswith("onnx") and not kind.has_encoder:
+        raise UsageError(f"the {name} system has no ONNX back end; leave the back end out")
     with reading(folder.path):
-        if system == "bert":
-            from travis.systems.tagger.system import Tagger
-
-            return Tagger.load(folder, _open_backend(folder, backend))
-        if system == "lexicon":
-            from travis.systems.lexicon import LexiconIdentifier
-
-            return LexiconIdentifier.load(folder)
-        if system in ("svm", "mlp"):
-            from travis.systems.transition.system import TransitionIdentifier
-
-            return TransitionIdentifier.load(folder)
-    raise damaged(folder.path, f"this release knows no system {system!r}")
+        model = kind.load(folder, options)
+        model.attach(folder)
+    return model
 
 
 def open_folder(model: PathLike, revision: str | None = None) -> ModelFolder:
+    """With all of its files on this machine."""
+    if ready.is_ready(model) and not revision:
+        from travis.ready.cache import prepare
+
+        model, _ = prepare(str(model), LoadOptions("torch"))
+
+    def complete(folder: ModelFolder) -> ModelFolder:
+        for name in folder.present_files():
+            if not (folder.path / name).exists():
+                folder.file(name)
+        return folder
+
+    return _with_folder(model, revision, complete)
+
+
+def _with_folder(
+    model: PathLike, revision: str | None, use: Callable[[ModelFolder], Result]
+) -> Result:
     path = Path(model).expanduser()
-    if path.exists():
+    if path.exists() or ready.is_ready(model):
         if revision:
-            raise UsageError(f"{model} is a folder, and only models on the Hub have revisions")
-        return ModelFolder(path)
+            raise UsageError(
+                f"{model} is on this machine, and only models on the Hub have revisions"
+            )
+        return use(ModelFolder(path))
     # A path object, or a name that starts in a folder here, is a mistyped folder and no Hub id.
     owner, _, name = str(model).partition("/")
     if not isinstance(model, str) or not owner or not name or "/" in name or owner[0] in ".~":
-        raise ModelError(f"{model}: no such folder; give a model's folder or a Hub id (user/name)")
-    from travis.storage.hub import download_model
+        raise ModelError(
+            f"{model}: no such folder; give a model's folder, a Hub id (user/name), or one of "
+            + ", ".join(ready.names())
+        )
+    from travis.storage.hub import open_from_hub
 
-    return ModelFolder(download_model(model, revision))
-
-
-def _open_backend(folder: ModelFolder, backend: str) -> Backend:
-    if backend != "torch":
-        from travis.encoder.onnx_backend import open_exported
-
-        if exported := open_exported(folder, backend):
-            return exported
-    import torch
-
-    from travis.encoder.network import Network, TorchBackend
-
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    if rank_count() > 1:
-        from travis.encoder.ranks import join_ranks
-
-        device = join_ranks().device
-    return TorchBackend(Network.load(folder), device)
+    return open_from_hub(model, revision, use)

@@ -1,4 +1,4 @@
-"""Evidence about a candidate to the probability that it is an MWE."""
+"""Logistic regression with a prior, and the threshold for its probabilities."""
 
 from collections.abc import Sequence
 
@@ -59,3 +59,12 @@ def choose_threshold(outcomes: Sequence[tuple[float, bool]], gold: int) -> float
     correct = np.cumsum([right for _, right in sorted(outcomes, key=lambda pair: -pair[0])])
     f1 = 2 * correct / (np.arange(1, len(correct) + 1) + gold)
     return round(max(float(f1.max(initial=0.0)) / 2, 0.15), 3)
+
+
+def threshold_for_precision(outcomes: Sequence[tuple[float, bool]], precision: float) -> float:
+    """The lowest cut, up to a half, above which so many of the pairs are correct."""
+    for cut in np.arange(0, 0.5, 0.025).round(3).tolist():
+        kept = [right for confidence, right in outcomes if confidence >= cut]
+        if sum(kept) >= precision * len(kept):
+            return float(cut)
+    return 0.5

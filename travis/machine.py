@@ -1,8 +1,13 @@
 """How this process shares the machine."""
 
+import builtins
 import ctypes
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 _LAUNCHER_MARKS = ("ACCELERATE_MIXED_PRECISION", "TORCHELASTIC_RUN_ID")
 _claimed: list[int] = []
@@ -40,8 +45,30 @@ def claim_cores(threads: int | None) -> None:
 
 
 def keep_freed_memory() -> None:
-    """Stop glibc from handing large tensors back to the kernel only to fault them in again."""
+    """For a command: stop glibc from handing large tensors back only to fault them in again."""
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         trim_threshold, mmap_threshold = -1, -3
         mallopt(trim_threshold, 1 << 30)
         mallopt(mmap_threshold, 32 << 20)
+
+
+@contextmanager
+def without_torch() -> Iterator[None]:
+    """In a command, imports made here do not find torch. A library leaves its process alone."""
+    real = builtins.__import__
+
+    def guarded(name: str, *arguments: Any, **options: Any) -> Any:
+        if name.partition(".")[0] == "torch" and not any(arguments[3:]):
+            raise ModuleNotFoundError(name=name)
+        return real(name, *arguments, **options)
+
+    if _claimed and "torch" not in sys.modules:
+        builtins.__import__ = guarded
+    try:
+        yield
+    finally:
+        builtins.__import__ = real
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "travis"

@@ -2,20 +2,23 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
+
+from travis.categories import NOT_MWE
+from travis.citation import citation_form
+from travis.drawing import Mark, draw_in_notebook
 
 MISSING = "_"
 
 
-def normalise(text: str) -> str:
-    """The one Unicode form in which words are compared and shown to an encoder."""
+def compose(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
 def fold(text: str) -> str:
-    return normalise(text).lower()
+    return compose(text).lower()
 
 
 def is_category(text: str) -> bool:
@@ -23,7 +26,7 @@ def is_category(text: str) -> bool:
 
 
 class Token(NamedTuple):
-    """One word. `head` is its governor's position, -1 for the root; offsets come with raw text."""
+    """One word. `head` is its head's position, -1 for the root; offsets come with raw text."""
 
     form: str
     lemma: str = MISSING
@@ -41,6 +44,9 @@ class MWE:
     positions: tuple[int, ...]
     category: str
     confidence: float | None = field(default=None, compare=False)
+    # Its dictionary form, and the other columns of the list entry that it matches.
+    canonical: str | None = field(default=None, compare=False, repr=False)
+    entry: Mapping[str, str] | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         positions = tuple(sorted({int(position) for position in self.positions}))
@@ -65,20 +71,23 @@ def gap_size(positions: Sequence[int]) -> int:
 
 
 @dataclass(slots=True)
-class Block:
-    """The lines that a sentence was read from, kept so that they can be written back unchanged."""
+class Origin:
+    """Where a sentence was read. A format may keep more, to write it back unchanged."""
 
     path: str
     first_line: int
-    columns: tuple[str, ...] = ()
-    lines: list[str] = field(default_factory=list)
-    # Indexes into `lines`: the words, and the range lines and empty nodes.
-    word_rows: list[int] = field(default_factory=list)
-    other_rows: list[int] = field(default_factory=list)
-    # Each range line's form, the position of its first word and its number of words.
+    # Each contraction's form, the position of its first word and its number of words.
     ranges: list[tuple[str, int, int]] = field(default_factory=list)
-    mwes: tuple[MWE, ...] = ()
-    annotated: bool = False
+
+    @property
+    def line(self) -> int:
+        """That of the first word."""
+        return self.first_line
+
+    @property
+    def characters(self) -> int:
+        """How much text it holds on to."""
+        return 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,11 +98,17 @@ class Sentence:
     mwes: tuple[MWE, ...] = ()
     annotated: bool = True
     text: str | None = field(default=None, compare=False)
-    block: Block | None = field(default=None, compare=False, repr=False)
+    block: Origin | None = field(default=None, compare=False, repr=False)
+    id: str | None = field(default=None, compare=False, repr=False)
+    language: str | None = field(default=None, compare=False, repr=False)
+    # The categories that were looked for, where others may have gone unmarked.
+    scope: frozenset[str] | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tokens", tuple(self.tokens))
-        object.__setattr__(self, "mwes", tuple(sorted(self.mwes)))
+        object.__setattr__(
+            self, "mwes", tuple(sorted(m for m in self.mwes if m.category != NOT_MWE))
+        )
         if any(mwe.positions[-1] >= len(self.tokens) for mwe in self.mwes):
             raise ValueError("an MWE reaches past the end of its sentence")
 
@@ -109,7 +124,16 @@ class Sentence:
         return [token.form for token in self.tokens]
 
     def with_mwes(self, mwes: Iterable[MWE]) -> "Sentence":
-        return replace(self, mwes=tuple(mwes), annotated=True)
+        return replace(self, mwes=tuple(mwes), annotated=True, scope=None)
+
+    def annotates(self, category: str) -> bool:
+        """Whether an MWE of this category would have been marked."""
+        return self.scope is None or category in self.scope
+
+    @property
+    def location(self) -> tuple[str | None, int | None]:
+        """The file and the line of the first word, where it came from a file."""
+        return (self.block.path, self.block.line) if self.block else (None, None)
 
     def forms_only(self) -> "Sentence":
         """The sentence as raw words would give it: no lemmas, POS or syntax."""
@@ -117,6 +141,17 @@ class Sentence:
 
     def words_of(self, mwe: MWE) -> list[str]:
         return [self.tokens[position].form for position in mwe.positions]
+
+    def canonical_of(self, mwe: MWE) -> str:
+        """The MWE's dictionary form, such as "give up" for "gave it up".
+
+        A model's MWEs bring theirs along. For others it is made from the sentence's lemmas.
+        """
+        if mwe.canonical is not None:
+            return mwe.canonical
+        tokens = (self.tokens[position] for position in mwe.positions)
+        words = [(t.form, t.form if t.lemma == MISSING else t.lemma, t.upos) for t in tokens]
+        return citation_form(words, mwe.category, self.language)
 
     def offsets_of(self, mwe: MWE) -> list[tuple[int, int]]:
         """Each word's (start, end) in the raw text; empty if the sentence did not come from one."""
@@ -142,12 +177,17 @@ class Sentence:
                     "category": mwe.category,
                     "confidence": None if mwe.confidence is None else round(mwe.confidence, 4),
                     "offsets": [list(span) for span in self.offsets_of(mwe)] if located else None,
+                    "canonical": self.canonical_of(mwe),
+                    **({} if mwe.entry is None else {"entry": dict(mwe.entry)}),
                 }
                 for mwe in self.mwes
             ],
+            **({} if self.annotated else {"annotated": False}),
         }
 
     def _repr_html_(self) -> str:
-        from travis.drawing import notebook_html
-
-        return notebook_html(self)
+        marks = [
+            Mark(m.positions, m.category + ("" if m.confidence is None else f" {m.confidence:.2f}"))
+            for m in self.mwes
+        ]
+        return draw_in_notebook(self.words, marks)

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 Count = Annotated[int, Field(ge=1)]
+Size = Annotated[int, Field(ge=1, le=100_000)]
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -12,8 +13,10 @@ Scheme = Literal["iob", "layered"]
 
 
 class Settings(BaseModel):
+    """The base of a system's settings, which are fields with defaults."""
+
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
-    system: ClassVar[str]
+    system: ClassVar[str] = ""
     default_config: ClassVar[str] = "default"
 
 
@@ -46,8 +49,14 @@ class BertSettings(Settings):
     parsing_weight: NonNegative = 0.0
     teacher_weight: Share = 0.5
     held_out: Annotated[float, Field(gt=0, lt=1)] = 0.1
-    refit: Literal["restart", "continue"] = "restart"
+    refit: Literal["restart", "continue", "lexicon"] = "restart"
     checkpoint_seconds: NonNegative = 300.0
+    gpu_batch_subwords: Count | None = None
+    keep_epoch: Literal["best", "last"] = "best"
+    adapter_rank: Annotated[int, Field(ge=1, le=1024)] | None = None
+    dropout: Annotated[float, Field(ge=0, lt=1)] | None = None
+    encoder_layers: Count | None = None
+    sources: list[str] = []
 
 
 class SvmSettings(Settings):
@@ -77,18 +86,18 @@ class MlpSettings(Settings):
     use_b2: bool = True
     use_last_reduced: bool = True
     use_lemmas: bool = True
-    token_dimension: Count = 300
-    pos_dimension: Count = 35
+    token_dimension: Size = 300
+    pos_dimension: Size = 35
     pretrained: bool = False
     trainable_embeddings: bool = True
     average_merged: bool = True
     vocabulary: Literal["compact", "exhaustive"] = "compact"
-    hidden_units: Count = 75
+    hidden_units: Size = 75
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.4
     undersampling: bool = True
     oversampling: bool = True
     focused_oversampling: bool = False
-    focus_threshold: Count = 10
+    focus_threshold: Size = 10
     extra_loss: bool = False
     extra_loss_factor: Positive = 10.0
     learning_rate: Positive = 0.03
@@ -101,8 +110,3 @@ class LexiconSettings(Settings):
     system = "lexicon"
 
     longest_gap: Annotated[int, Field(ge=0, le=100)] = 20
-
-
-SYSTEMS: dict[str, type[Settings]] = {
-    kind.system: kind for kind in (BertSettings, SvmSettings, MlpSettings, LexiconSettings)
-}

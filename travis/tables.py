@@ -1,12 +1,14 @@
 """Tables, and users' text made safe to show."""
 
+import csv
+import io
 import re
 from collections.abc import Sequence
 
 
 def escape(text: object) -> str:
     """Text that Markdown shows as it is, on one line."""
-    line = " ".join(str(text).split())
+    line = printable(" ".join(str(text).split()))
     line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return re.sub(r"([\\`*_\[\]|~$]|^#)", r"\\\1", line)
 
@@ -14,6 +16,12 @@ def escape(text: object) -> str:
 def printable(text: object) -> str:
     """Text without the control characters that would steer a terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda c: f"\\x{ord(c[0]):02x}", str(text))
+
+
+def inert(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    runs = text.lstrip().startswith(tuple("=+-@＝＋－＠")) or text.startswith(("\t", "\r", "\n"))
+    return f"'{text}" if runs and not re.fullmatch(r"-[0-9]+(\.[0-9]+)?", text) else text
 
 
 def markdown_table(rows: Sequence[Sequence[object]]) -> str:
@@ -28,3 +36,28 @@ def text_table(rows: Sequence[Sequence[object]]) -> str:
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() + "\n"
         for row in cells
     )
+
+
+def csv_table(rows: Sequence[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([inert(printable(c)) for c in r] for r in rows)
+    return text.getvalue()
+
+
+_LATEX = {ord(sign): f"\\{sign}" for sign in "&%$#_{}"} | {
+    ord(sign): f"\\text{name}{{}}"
+    for sign, name in zip(
+        "\\~^<>|", ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar"), strict=True
+    )
+}
+
+
+def latex_table(rows: Sequence[Sequence[object]]) -> str:
+    lines = (" & ".join(printable(cell).translate(_LATEX) for cell in row) for row in rows)
+    # After the end of a row, [ and * would be taken for its options.
+    header, *body = (f"{'{}' * line.startswith(('[', '*'))}{line} \\\\\n" for line in lines)
+    start = f"\\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}\n\\hline\n"
+    return "".join([start, header, "\\hline\n", *body, "\\hline\n\\end{tabular}\n"])
+
+
+TABLES = {"text": text_table, "markdown": markdown_table, "csv": csv_table, "latex": latex_table}

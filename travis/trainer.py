@@ -1,150 +1,305 @@
-"""One training job of any system, from its data to a whole model folder."""
+"""Training any system, from its data to a whole model folder."""
 
 import logging
+import os
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from travis.corpora.training_data import TrainingData
+from travis import ready
+from travis.config import load_system, resolve_encoder
+from travis.corpora.fingerprints import Overlap
+from travis.corpora.mix import load_mix, read_mix
+from travis.corpora.training_data import Data, TrainingData, load_data
+from travis.device import Hardware
 from travis.errors import UsageError
-from travis.files import write_json
-from travis.formats.inputs import read_input
-from travis.formats.text import learn_contractions
-from travis.loading import load, open_folder
+from travis.files import PathLike
+from travis.languages import language_code
+from travis.lexicon.dictionaries import read_dictionary
+from travis.lexicon.patterns import EntryList
+from travis.loading import load_folder, open_folder
 from travis.machine import is_first_rank, rank_count
-from travis.scoring.scorer import score
-from travis.sentence import MISSING, Sentence
-from travis.settings import BertSettings, LexiconSettings, MlpSettings, Settings, SvmSettings
-from travis.storage.card import write_card
-from travis.storage.model_folder import MANIFEST, RUN_RECORD, Manifest, write_manifest
-from travis.storage.record import inherited_corpora, new_record, write_local_paths
+from travis.normalising import Speller
+from travis.registry import SYSTEMS
+from travis.settings import Settings
+from travis.storage.model_folder import MANIFEST, ModelFolder, read_record
+from travis.storage.record import inherited_corpora
 from travis.storage.workspace import Workspace
 from travis.systems.identifier import Identifier
+from travis.systems.memory import Memory
+from travis.systems.run import LoadOptions, Run
+from travis.systems.sealing import seal
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
-class Job:
-    data: TrainingData
-    settings: Settings
-    output: Path
-    seed: int = 0
-    recipe: str = "default"
-    fit_dev: bool = False
-    encoder: str | None = None
-    teacher: str | None = None
-    unlabelled: Sequence[str] = ()
-    vectors: str | None = None
+class Trainer:
+    """Trains a model. Its arguments are the flags of `travis train`.
 
-    def identity(self) -> dict[str, Any]:
+    Args:
+        system: "bert" (the default), "svm", "mlp", "lexicon", or a registered name.
+        lang: a language's code, or several. Without data for `fit`, their PARSEME corpora are used.
+        encoder: "multi" (the default), "mono", "small", "ready", a Hub id or a folder.
+        settings: values that override the recipe and `config`, such as `{"epochs": 2}`.
+        mix: a file that lists corpora which annotate different things.
+        dictionary: sources of multiword headwords, which become evidence.
+        output: the model's folder. Without one it is temporary, and nothing can be resumed.
+        report_to: trackers of Accelerate, such as "tensorboard".
+
+    Example:
+        >>> trainer = travis.Trainer(lang="FR", encoder="small", settings={"epochs": 2})
+        >>> model = trainer.fit("train.cupt", dev="dev.cupt")
+        >>> model.save("runs/fr")
+    """
+
+    system: str | None = None
+    _: KW_ONLY
+    lang: str | Sequence[str] = ()
+    edition: str | None = None
+    data: PathLike | None = None
+    mix: PathLike | None = None
+    fit_dev: bool = False
+    encoder: PathLike | None = None
+    recipe: str = "default"
+    config: PathLike | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    scheme: str | None = None
+    epochs: int | None = None
+    max_steps: int | None = None
+    runs: int | None = None
+    seed: int = 0
+    teacher: PathLike | None = None
+    unlabelled: PathLike | Sequence[PathLike] = ()
+    vectors: PathLike | None = None
+    dictionary: PathLike | Sequence[PathLike] = ()
+    output: PathLike | None = None
+    overwrite: bool = False
+    resume: bool = False
+    push_to_hub: str | None = None
+    private: bool | None = None
+    device: str = "auto"
+    precision: str = "auto"
+    threads: int | None = None
+    report_to: str | Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        codes = [code for given in _several(self.lang) for code in given.split(",") if code]
+        self._languages = list(dict.fromkeys(map(language_code, codes)))
+        self._hardware = Hardware(self.device, self.precision, self.threads)
+        if self.recipe not in ("default", "paper"):
+            raise UsageError(f"the recipe is default or paper, not {self.recipe!r}")
+        config = self.config or (
+            "trend-based-open" if self.vectors and self.system == "mlp" else None
+        )
+        flags = {name: getattr(self, name) for name in ("epochs", "max_steps", "runs", "scheme")}
+        flags = {**self.settings, **{name: v for name, v in flags.items() if v is not None}}
+        mixed = read_mix(Path(self.mix)).settings if self.mix else {}
+        self._system, self._settings = load_system(
+            self.system, self.recipe, config and str(config), flags, mixed
+        )
+        self._kind: type[Identifier] = SYSTEMS[self._system]
+        self._check_combination()
+        self._encoder, self._name, self._recipe = None, self._system, self._settings.default_config
+        if self._kind.has_encoder:
+            self._name = str(self.encoder or ("small" if self.teacher else "multi"))
+            self._encoder, self._recipe = resolve_encoder(self._name, self._languages), self.recipe
+        if config:
+            self._recipe = f"{self._recipe} with " * self._kind.has_encoder + Path(config).stem
+
+    def _check_combination(self) -> None:
+        if not self._kind.has_encoder and (self.encoder or self.teacher):
+            raise UsageError(f"--encoder and --teacher do not apply to --system {self._system}")
+        if not self._kind.has_encoder and (self.mix or self.report_to):
+            raise UsageError(f"--mix and --report-to do not apply to --system {self._system}")
+        if self.unlabelled and not self.teacher:
+            raise UsageError("--unlabelled needs a --teacher to label it")
+        if self.private and not self.push_to_hub:
+            raise UsageError("--private goes with --push-to-hub")
+        if bool(self.vectors) != getattr(self._settings, "pretrained", False):
+            raise UsageError("--vectors goes with --system mlp and the setting pretrained = true")
+
+    @property
+    def default_output(self) -> Path:
+        first = [Path(self.mix).stem] if self.mix else self._languages
+        return Path("runs") / "-".join([*first, Path(self._name).name]).lower()
+
+    def fit(self, train: Data | None = None, dev: Data | None = None) -> Identifier:
+        """Train, and give the model.
+
+        Args:
+            train: a path, several, `Sentence`s or a `datasets.Dataset`. By default, the corpora
+                of `lang` or of `mix`.
+            dev: likewise. By default the corpus's dev split, or for an encoder a part of train.
+
+        Returns:
+            The model, as `travis.load` would give it.
+        """
+        if self.output is None and rank_count() > 1:
+            raise UsageError("several ranks need an output folder to share")
+        scratch = None if self.output else TemporaryDirectory(prefix="travis-")
+        output = (
+            Path(scratch.name, self.default_output.name) if scratch else Path(self.output or "")
+        )
+        self.write_model(output, train, dev)
+        if self.push_to_hub and is_first_rank():
+            self.push(output)
+        if rank_count() > 1 and self._kind.has_encoder:
+            import torch
+
+            torch.distributed.barrier()
+        folder = ModelFolder(output)
+        folder.keeper = scratch
+        return load_folder(folder, LoadOptions(hardware=replace(self._hardware, precision="auto")))
+
+    def push(self, output: Path) -> str:
+        from travis.storage.hub import push_model
+
+        return push_model(ModelFolder(output), self.push_to_hub or "", self.private)
+
+    def write_model(self, output: Path, train: Data | None, dev: Data | None) -> None:
+        if self.push_to_hub and is_first_rank():
+            from travis.storage.hub import prepare_repository
+
+            prepare_repository(self.push_to_hub, self.private)
+        workspace = Workspace(output)
+        earlier = workspace.earlier_identity() if self.resume else None
+        run = self._new_run(train, dev, earlier)
+        run.checkpoints, run.logs = workspace.path, workspace.path.with_suffix(".logs")
+        workspace.identity = self._identity(run)
+        if self.resume and workspace.is_finished():
+            log.info("%s is already trained", output)
+        elif is_first_rank():
+            workspace.check_output(self.overwrite, [path for path, _ in run.data.files if path])
+            with workspace.opened(resume=self.resume, overwrite=self.overwrite):
+                started = time.monotonic()
+                model = self._kind.fit(self._with_ancestors(run))
+                run.facts["seconds"] = round(time.monotonic() - started, 1)
+                seal(model, run, workspace.identity, workspace.staging, output.resolve().name)
+                workspace.publish()
+        elif self._kind.has_encoder:
+            self._kind.fit(self._with_ancestors(run))
+        if is_first_rank():
+            note = " (optimistic: the decoder was fit on it)" * self._kind.has_encoder
+            for name, scores in read_record(output)["scores"].get("dev", {}).items():
+                log.info("%s: MWE-based F1 on dev %.2f%s", name, 100 * scores["mwe"]["f1"], note)
+
+    def _new_run(self, train: Data | None, dev: Data | None, earlier: dict[str, Any] | None) -> Run:
+        settings, hardware = self._settings, self._hardware
+        if earlier:
+            settings = _as_it_began(settings, earlier["settings"])
+            if "precision" not in earlier and hardware.precision == "auto" and hardware.is_cpu:
+                hardware = replace(hardware, precision="fp32")  # release 1 had no other on a CPU
+        data = self._load_data(train, dev)
+        for role in ("unlabelled", "vectors", "dictionary"):
+            for name in _several(getattr(self, role) or ()):
+                data.note_file(Path(name), role)
+        entries = (
+            entry for source in _several(self.dictionary) for entry in read_dictionary(source)
+        )
+        return Run(
+            data,
+            settings,
+            self.seed,
+            self.fit_dev,
+            self._encoder,
+            vectors=str(self.vectors) if self.vectors else None,
+            dictionary=EntryList(entries),
+            hardware=hardware,
+            report_to=_several(self.report_to),
+        )
+
+    def _load_data(self, train: Data | None, dev: Data | None) -> TrainingData:
+        if not self.mix:
+            return load_data(
+                self._languages, edition=self.edition, root=self.data, train=train, dev=dev
+            )
+        if train is not None or dev is not None or self._languages or self.edition:
+            raise UsageError(
+                "a mix names its own corpora; leave out --lang, --edition, --train and --dev"
+            )
+        root = self.data or os.environ.get("TRAVIS_DATA")
+        return load_mix(Path(self.mix), Path(root) if root else None)
+
+    def _identity(self, run: Run) -> dict[str, Any]:
         return {
-            "system": self.settings.system,
-            "languages": self.data.languages,
-            "recipe": self.recipe,
-            "encoder": _public_name(self.encoder),
+            "system": self._system,
+            "languages": run.data.languages,
+            "recipe": self._recipe,
+            "encoder": _public_name(self._encoder),
             "teacher": _public_name(self.teacher),
             "seed": self.seed,
             "fit_dev": self.fit_dev,
-            "ranks": rank_count() if self.encoder else 1,
-            "settings": self.settings.model_dump(),
-            "data": [facts for _, facts in self.data.files],
+            "ranks": rank_count() if self._encoder else 1,
+            "precision": self.precision,
+            "settings": run.settings.model_dump(),
+            "data": [facts for _, facts in run.data.files],
         }
 
+    def _with_ancestors(self, run: Run) -> Run:
+        """Add the models that it continues or is distilled from, and what they pass on."""
+        ancestors = []
+        if run.encoder and (parent := _travis_model(run.encoder)):
+            run.parent, run.encoder = parent, str(parent.path)
+            ancestors.append(parent)
+        if self.teacher:
+            ancestors.append(open_folder(self.teacher))
+            if not SYSTEMS[system := ancestors[-1].manifest.system].has_encoder:
+                raise UsageError(f"--teacher takes a bert model, and {self.teacher} is {system}")
+            width = ancestors[-1].json("config.json").get("hidden_size", 0)
+            precision = run.hardware.precision_on(run.hardware.torch_device(), width)
+            options = LoadOptions("torch", replace(run.hardware, precision=precision))
+            run.teacher = load_folder(ancestors[-1], options)
+            language = next(iter(run.data.languages), None)
+            for name in _several(self.unlabelled):
+                read = filter(len, run.teacher.read(name, language=language))
+                bare = (replace(s, mwes=(), annotated=False) for s in read)
+                run.unlabelled = [*run.unlabelled, *(Speller()(s, language) for s in bare)]
+        for ancestor in ancestors:
+            run.inherited |= Memory.load(ancestor).learned
+        Overlap(run.inherited).count(run.data.dev).warn(
+            "dev", "the model that this one starts from"
+        )
+        if known := sum(sentence in run.inherited for sentence in run.data.train):
+            log.warning(
+                "%d training sentences were in the training data of the earlier model too", known
+            )
+        run.facts["inherited_corpora"] = inherited_corpora([a.path for a in ancestors], run.data)
+        return run
 
-def _public_name(model: str | None) -> str | None:
+
+def _several(value: Any) -> list[Any]:
+    return [value] if isinstance(value, str | os.PathLike) else list(value)
+
+
+def _as_it_began(settings: Settings, earlier: Mapping[str, Any]) -> Settings:
+    """A setting that a run's release lacked keeps the default, which is the old behaviour."""
+    fields = type(settings).model_fields
+    return settings.model_copy(update={n: f.default for n, f in fields.items() if n not in earlier})
+
+
+def _public_name(model: PathLike | None) -> str | None:
     """A folder's path is private to this machine."""
-    return f"local:{Path(model).resolve().name}" if model and Path(model).exists() else model
+    if model and Path(model).exists() and not ready.is_ready(model):
+        return f"local:{Path(model).resolve().name}"
+    return str(model) if model else None
 
 
-def run_job(job: Job, *, resume: bool = False, overwrite: bool = False) -> None:
-    for role, names in (("unlabelled", job.unlabelled), ("vectors", [job.vectors])):
-        for name in filter(None, names):
-            job.data.note_file(Path(name), role)
-    identity = job.identity()
-    workspace = Workspace(job.output, identity)
-    if resume and workspace.is_finished():
-        log.info("%s is already trained", job.output)
-        return
-    if not is_first_rank():
-        if isinstance(job.settings, BertSettings):
-            _train_bert(job, job.settings, workspace)
-        return
-    workspace.check_output(overwrite, [path for path, _ in job.data.files])
-    with workspace.opened(resume=resume, overwrite=overwrite):
-        started = time.monotonic()
-        if isinstance(job.settings, BertSettings):
-            manifest, facts = _train_bert(job, job.settings, workspace)
-        else:
-            manifest, facts = _train_baseline(job, workspace.staging)
-        facts["seconds"] = round(time.monotonic() - started, 1)
+def _travis_model(encoder: str) -> ModelFolder | None:
+    """The folder of an encoder that is one of our own models."""
+    if ready.is_ready(encoder) or (Path(encoder) / MANIFEST).is_file():
+        folder = open_folder(encoder)
+    elif Path(encoder).exists():
+        return None
+    else:
+        from travis.storage.hub import is_travis_model
 
-        learned = job.data.train + job.data.dev if job.fit_dev else job.data.train
-        manifest.languages = job.data.languages
-        manifest.categories = sorted({mwe.category for s in learned for mwe in s.mwes})
-        manifest.contractions = learn_contractions(learned)
-        manifest.provenance = {key: value for key, value in identity.items() if key != "settings"}
-        write_json(workspace.staging / RUN_RECORD, new_record(identity, job.data, facts))
-        write_local_paths(workspace.staging, job.data)
-        write_manifest(workspace.staging, manifest)
-        write_card(workspace.staging, job.output.resolve().name)
-        workspace.publish()
-
-
-def _train_bert(
-    job: Job, settings: BertSettings, workspace: Workspace
-) -> tuple[Manifest, dict[str, Any]]:
-    from travis.systems.tagger.system import Tagger
-    from travis.systems.tagger.training import BertTraining
-
-    assert job.encoder is not None
-    parents = [Path(job.encoder)] if (Path(job.encoder) / MANIFEST).is_file() else []
-    teacher = None
-    unlabelled: list[Sentence] = []
-    if job.teacher:
-        parents.append(open_folder(job.teacher).path)
-        loaded = load(parents[-1], backend="torch")
-        if not isinstance(loaded, Tagger):
-            raise UsageError(f"--teacher takes a bert model, and {job.teacher} is {loaded.system}")
-        teacher = loaded
-        language = next(iter(job.data.languages + teacher.languages), None)
-        for name in job.unlabelled:
-            sentences = read_input(name, None, language, teacher.manifest.contractions)
-            unlabelled += [replace(s, mwes=(), annotated=False) for s in sentences if s.tokens]
-    job.data.hold_out(settings.held_out, job.seed)
-    inherited = inherited_corpora(parents, job.data)
-    training = BertTraining(
-        job.data, settings, job.encoder, job.seed, workspace.path, teacher, unlabelled
-    )
-    manifest = training.run(job.fit_dev, workspace.staging)
-    return manifest, {**training.facts, "inherited_corpora": inherited}
-
-
-def fit_baseline(
-    sentences: Sequence[Sentence], settings: Settings, seed: int, vectors: str | None = None
-) -> tuple[Identifier, dict[str, Any]]:
-    tokens = [token for sentence in sentences for token in sentence.tokens]
-    if all(t.lemma == MISSING for t in tokens) or all(t.upos == MISSING for t in tokens):
-        log.warning("the training data has no lemmas or no POS: falling back to word forms")
-    if isinstance(settings, LexiconSettings):
-        from travis.systems.lexicon import LexiconIdentifier
-
-        return LexiconIdentifier.train(sentences, settings), {}
-    from travis.systems.transition.training import train_transition_system
-
-    assert isinstance(settings, SvmSettings | MlpSettings)
-    return train_transition_system(sentences, settings, seed, vectors)
-
-
-def _train_baseline(job: Job, folder: Path) -> tuple[Manifest, dict[str, Any]]:
-    data = job.data
-    sentences = data.train + data.dev if job.fit_dev else data.train
-    model, facts = fit_baseline(sentences, job.settings, job.seed, job.vectors)
-    model.write_files(folder)
-    for part in data.parts:
-        if part.dev and not job.fit_dev:
-            scores = score(part.dev, model.predict(part.dev), part.train)
-            facts.setdefault("scores", {"dev": {}})["dev"][part.language] = scores.to_dict()
-    return model.manifest, facts
+        if not is_travis_model(encoder):
+            return None
+        folder = open_folder(encoder)
+    if not SYSTEMS[folder.manifest.system].has_encoder:
+        raise UsageError(f"--encoder takes a bert model, and {encoder} is {folder.manifest.system}")
+    return folder

@@ -10,21 +10,27 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from travis import __version__
-from travis.errors import TravisError, UsageError, redact
+from travis.errors import TravisError, UsageError, describe_os_error, redact
 from travis.interrupts import Terminated, stop_cleanly_on_sigterm
 from travis.machine import is_first_rank
 
 log = logging.getLogger("travis")
 
 COMMANDS = {
-    "train": "train a model on a PARSEME corpus or your own cupt files",
-    "predict": "find the MWEs in cupt, CoNLL-U or text files",
+    "predict": "find the MWEs in text, cupt, CoNLL-U or JSONL files",
+    "extract": "write a concordance and a list of expressions, for a spreadsheet",
+    "review": "correct predictions on a local page",
+    "serve": "answer requests over HTTP, with a page to try it on",
+    "models": "list the ready models",
+    "train": "train a model on a PARSEME corpus or your own files",
     "evaluate": "score predictions as the shared task does",
     "compare": "set systems side by side, with significance tests",
     "report": "write an HTML page of scores and sentences",
     "stats": "count sentences, words and MWEs",
-    "convert": "turn MWE codes into tags, or tags into codes",
+    "convert": "go between cupt, CoNLL-U, conllulex, JSONL and IOB tags",
     "validate": "check cupt files against the shared task's rules",
+    "split": "cut a corpus into train, dev and test",
+    "submit": "write and check the shared task's zip",
     "download": "fetch PARSEME corpora",
     "tune": "search the SVM's or the MLP's hyperparameters",
     "export": "add faster ONNX versions to a model",
@@ -42,7 +48,7 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="travis",
         description="Find multiword expressions in text.",
-        epilog="example:\n  travis train --lang FR --encoder mono",
+        epilog="example:\n  travis predict --lang EN story.txt",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"travis {__version__}")
@@ -62,13 +68,6 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
             command.epilog = f"example:\n  {module.EXAMPLE}"
             command.set_defaults(run=module.run)
     return parser
-
-
-def describe_os_error(error: OSError) -> str:
-    place = f"{error.filename}: " if error.filename else ""
-    if error.errno in (errno.ENOSPC, errno.EDQUOT) or "No space left" in str(error):
-        return f"{place}no space left on the disk; free some and run the command again"
-    return f"{place}{error.strerror or error}"
 
 
 def main(argv: Sequence[str] | None = None) -> int:

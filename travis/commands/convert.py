@@ -1,35 +1,36 @@
 import argparse
-import logging
-from collections import Counter
 
 from travis.commands import options as shared
-from travis.files import refuse_to_replace, write_text
-from travis.formats.iob import to_codes, to_tags
+from travis.errors import UsageError
+from travis.files import claim_output, write_text
+from travis.formats.conversion import convert
+from travis.formats.inputs import output_formats
+from travis.formats.paths import plan_outputs
 
-log = logging.getLogger(__name__)
-
-EXAMPLE = "travis convert train.cupt --to iob --scheme layered --output train.iob"
+EXAMPLE = "travis convert train.cupt --to conllu --output train.conllu"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("input", metavar="INPUT", help="- is standard input")
-    add("--to", required=True, choices=("iob", "cupt"))
+    add("input", metavar="INPUT", help="a file or a folder; - is standard input")
+    add("--to", required=True, choices=("iob", *output_formats()))
     add("--scheme", choices=("iob", "layered"), default="iob", help="--to cupt reads either")
-    add("--output", metavar="FILE", help="default: standard output")
+    shared.add_input_format_argument(parser)
+    add("--weak", action="store_true", help="the same as --input-format conllulex-weak")
+    add("--lang", metavar="CODE", help="of raw text")
+    add("--output", metavar="FILE|DIR", help="default: standard output")
     shared.add_overwrite_argument(parser)
 
 
 def run(options: argparse.Namespace) -> None:
-    refuse_to_replace(options.output, [options.input], options.overwrite)
-    counts: Counter[str] = Counter()
-    if options.to == "cupt":
-        write_text(options.output, to_codes(options.input, counts))
-        log.info("rebuilt %d MWEs", counts["mwes"])
-        return
-    write_text(options.output, to_tags(options.input, options.scheme, counts))
-    message = f"the {options.scheme} scheme cannot hold {counts['lost']} of {counts['mwes']} MWEs"
-    if counts["lost"]:
-        log.warning("%s, which are left out; --scheme layered holds them all", message)
-    else:
-        log.info("%s", message)
+    if options.weak and options.input_format not in (None, "conllulex"):
+        raise UsageError("--weak goes with conllulex input")
+    input_format = "conllulex-weak" if options.weak else options.input_format
+    suffix = ".iob" if options.to == "iob" else None
+    target = "cupt" if suffix else options.to
+    text = bool(options.lang)
+    for source, output in plan_outputs([options.input], options.output, target, suffix, text=text):
+        with claim_output(output, [source], options.overwrite):
+            write_text(
+                output, convert(source, options.to, options.scheme, input_format, options.lang)
+            )

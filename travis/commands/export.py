@@ -3,7 +3,8 @@ from pathlib import Path
 
 from travis.commands import options as shared
 from travis.errors import TravisError, require_extra
-from travis.machine import claim_cores
+from travis.machine import claim_cores, thread_count
+from travis.registry import SYSTEMS
 from travis.tables import text_table
 
 EXAMPLE = "travis export runs/fr-mono --check dev.cupt"
@@ -21,25 +22,30 @@ def run(options: argparse.Namespace) -> None:
     claim_cores(options.threads)
     require_extra("onnx", "travis export", "onnx", "onnxruntime", "onnxscript")
     from travis.formats.inputs import read_input
+    from travis.formats.paths import input_files
     from travis.storage.model_folder import ModelFolder
     from travis.storage.record import find_data
     from travis.systems.tagger.export import export_model
 
     folder = ModelFolder(options.model)
     manifest = folder.manifest
-    if manifest.system != "bert":
+    if not SYSTEMS[manifest.system].has_encoder:
         raise TravisError(f"only bert models are exported; the {manifest.system} system needs none")
     if options.check:
         language = next(iter(manifest.languages), None)
-        sentences = read_input(options.check, None, language, manifest.contractions)
+        files = input_files([options.check])
+        sentences = (s for f in files for s in read_input(f, None, language, manifest.contractions))
     elif data := find_data(folder.path):
-        sentences = iter(data.dev)
+        sentences = (sentence for sentence in data.dev)
     else:
         raise TravisError(
             "the run's dev set has moved or changed; give sentences with --check FILE"
         )
     export = export_model(
-        folder, sentences, [options.variant] if options.variant else ["fp32", "int8"]
+        folder,
+        sentences,
+        [options.variant] if options.variant else ["fp32", "int8"],
+        thread_count(),
     )
 
     def percent(value: float | None) -> str:

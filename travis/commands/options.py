@@ -2,6 +2,9 @@
 
 import argparse
 
+from travis.device import PRECISIONS
+from travis.tables import TABLES
+
 
 def positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
@@ -61,5 +64,62 @@ def add_threads_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=positive, metavar="N", help="default: every core")
 
 
+def add_hardware_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps")
+    parser.add_argument("--precision", choices=PRECISIONS, default="auto")
+    add_threads_argument(parser)
+
+
+def add_dictionary_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--dictionary",
+        action="append",
+        default=[],
+        metavar="SOURCE",
+        help="headwords as evidence: a list, a wordnet (wn:ID or XML) or Wiktextract's JSONL",
+    )
+
+
 def add_overwrite_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")
+
+
+def add_table_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--table", choices=list(TABLES), help="print a table in this format")
+
+
+def add_input_format_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--input-format",
+        metavar="FORMAT",
+        help="cupt, conllu, conllulex, conllulex-weak, jsonl, text, or lines for text with one "
+        "sentence a line (default: told from name and content)",
+    )
+
+
+def add_gold_lemmas_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--gold-lemmas",
+        action="store_true",
+        help="tell seen predictions from unseen ones by the gold file's lemmas",
+    )
+
+
+def add_address_arguments(parser: argparse.ArgumentParser, port: int) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
+    parser.add_argument(
+        "--port", type=_port, default=port, metavar="N", help=f"0 picks one (default: {port})"
+    )
+    parser.add_argument(
+        "--allow-host",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a further name that the server is reached by",
+    )
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f"expected a port from 0 to 65535, not {text!r}")
+    return int(text)

@@ -3,9 +3,10 @@ import logging
 import os
 from typing import TYPE_CHECKING
 
-from travis.commands import describe_os_error
+from travis.commands import model_options
 from travis.commands import options as shared
-from travis.errors import TravisError
+from travis.device import Hardware, join_ranks
+from travis.errors import TravisError, describe_os_error
 from travis.machine import claim_cores, is_first_rank, rank_count
 
 if TYPE_CHECKING:
@@ -13,46 +14,56 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-EXAMPLE = "travis predict --model runs/fr-mono FR/test.blind.cupt --output FR/test.system.cupt"
+EXAMPLE = "travis predict --lang EN story.txt --format jsonl"
+Jobs = list[tuple[str, str | None]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("inputs", nargs="+", metavar="INPUT", help="files or folders; - is standard input")
-    add("--model", required=True, metavar="DIR|HUB_ID")
-    add("--revision", metavar="REV", help="a branch, tag or commit on the Hub")
     add("--output", metavar="FILE|DIR", help="default: standard output")
-    add("--format", choices=("cupt", "jsonl"), default="cupt")
-    add(
-        "--input-format",
-        choices=("cupt", "conllu", "text", "lines"),
-        help="default: told from name and content; lines is text with one sentence a line",
-    )
-    add("--lang", metavar="CODE", help="of raw text (default: the model's first language)")
-    add("--backend", choices=("auto", "torch", "onnx", "onnx-fp32", "onnx-int8"), default="auto")
-    add("--threshold", type=shared.probability, metavar="P", help="higher gives fewer, surer MWEs")
-    add("--lexicon", metavar="FILE", help="your own expressions, one a line")
+    add("--format", help="cupt (the default), conllu, conllulex or jsonl", default="cupt")
+    shared.add_input_format_argument(parser)
+    model_options.add_model_arguments(parser)
+    model_options.add_unmatched_argument(parser)
     existing = parser.add_mutually_exclusive_group().add_argument
     existing("--overwrite", action="store_true", help="replace output files that exist")
     existing("--skip-existing", action="store_true", help="leave them, and tag the rest")
-    shared.add_threads_argument(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     claim_cores(options.threads)
+    from travis.formats.inputs import check_input_format
     from travis.formats.paths import plan_outputs
-    from travis.loading import load
-    from travis.systems.tagger.system import Tagger
 
-    jobs = plan_outputs(options.inputs, options.output, options.format) if is_first_rank() else []
-    model = load(options.model, revision=options.revision, backend=options.backend)
-    if options.lexicon:
-        model.add_lexicon(options.lexicon)
-    if rank_count() == 1 or not isinstance(model, Tagger):
-        return _tag_files(model, jobs, options)
+    check_input_format(options.input_format)
+    jobs = plan_outputs(options.inputs, options.output, options.format)
+    model = model_options.open_model(options)
+    failures = (_tag_files if rank_count() == 1 else _share_among_ranks)(model, jobs, options)
+    if failures and len(jobs) > 1:
+        log.error("%d of %d files failed; mend them and add --skip-existing", failures, len(jobs))
+    if is_first_rank() and not (failures and failures == len(jobs)):
+        model_options.report_on_lists(model, options)
+    return int(failures > 0)
+
+
+def _share_among_ranks(model: "Identifier", jobs: Jobs, options: argparse.Namespace) -> int:
+    """Whole files where there are enough, and else the encoder's batches."""
+    from accelerate.utils import gather_object
 
     from travis.encoder.ranks import LeadingBackend
+    from travis.systems.tagger.system import Tagger
 
+    state = join_ranks(Hardware(options.device).is_cpu)
+    state.wait_for_everyone()  # until each has listed the inputs, beside which outputs may land
+    if len(jobs) >= rank_count() and all(output for _, output in jobs):
+        by_size = sorted(jobs, key=lambda job: os.path.isfile(job[0]) and -os.path.getsize(job[0]))
+        failures = _tag_files(model, by_size[state.process_index :: rank_count()], options)
+        for entries in (model.lists.marked, model.lists.dictionary, model.lists.excluded):
+            entries.matched = set(gather_object(list(entries.matched)))
+        return sum(gather_object([failures])) * is_first_rank()
+    if not isinstance(model, Tagger):
+        return _tag_files(model, jobs, options) if is_first_rank() else 0
     model.backend = backend = LeadingBackend(model.backend)
     if not is_first_rank():
         backend.follow()
@@ -61,9 +72,8 @@ def run(options: argparse.Namespace) -> int:
         return _tag_files(model, jobs, options)
 
 
-def _tag_files(
-    model: "Identifier", jobs: list[tuple[str, str | None]], options: argparse.Namespace
-) -> int:
+def _tag_files(model: "Identifier", jobs: Jobs, options: argparse.Namespace) -> int:
+    """Gives the number that failed."""
     failures = 0
     for number, (source, output) in enumerate(jobs, 1):
         if options.skip_existing and output and os.path.isfile(output):
@@ -77,8 +87,7 @@ def _tag_files(
                 output,
                 input_format=options.input_format,
                 output_format=options.format,
-                language=options.lang,
-                threshold=options.threshold,
+                language=model_options.language_of(source, model),
                 overwrite=options.overwrite,
             )
         except (TravisError, OSError) as error:
@@ -86,6 +95,4 @@ def _tag_files(
                 raise
             log.error("%s", describe_os_error(error) if isinstance(error, OSError) else error)
             failures += 1
-    if failures and len(jobs) > 1:
-        log.error("%d of %d files failed; mend them and add --skip-existing", failures, len(jobs))
-    return int(failures > 0)
+    return failures

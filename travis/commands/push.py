@@ -1,16 +1,22 @@
 import argparse
-from pathlib import Path
 
 EXAMPLE = "travis push runs/fr-mono your-name/travis-fr --private"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", type=Path, help="the model's folder")
-    parser.add_argument("repo", metavar="REPO", help="the repository, which is made if need be")
-    parser.add_argument("--private", action="store_true")
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="the model's folder")
+    add("repo", metavar="REPO", help="the repository, which is made if need be")
+    add("--private", action="store_true", default=None, help="default: as the account has it")
+    add("--overwrite", action="store_true", help="also where other files than a model's are")
 
 
 def run(options: argparse.Namespace) -> None:
+    from pathlib import Path
+
+    from travis.loading import open_folder
+    from travis.ready import is_ready
     from travis.storage.hub import push_model
 
-    print(push_model(options.model, options.repo, options.private))
+    folder = open_folder(options.model if is_ready(options.model) else Path(options.model))
+    print(push_model(folder, options.repo, options.private, options.overwrite))

@@ -8,15 +8,20 @@ EXAMPLE = "travis report --gold test.cupt --pred bert.cupt --train train.cupt --
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--gold", metavar="FILE", help="without it, the page is a concordance of the MWEs found")
-    add("--pred", required=True, action="extend", nargs="+", metavar="FILE")
+    add(
+        "--gold", metavar="FILE|DIR", help="without it, the page is a concordance of the MWEs found"
+    )
+    add("--pred", required=True, action="extend", nargs="+", metavar="FILE|DIR")
+    add("--lang", metavar="CODE", help="for the dictionary forms of words without lemmas")
     shared.add_reference_arguments(parser)
     add("--output", required=True, metavar="FILE")
     shared.add_overwrite_argument(parser)
 
 
 def run(options: argparse.Namespace) -> None:
-    from travis.formats.cupt.reader import read_annotated
+    from travis.formats.inputs import read_annotated
+    from travis.formats.paths import annotated_files
+    from travis.lexicon.expression_types import with_canonical_forms
     from travis.reporting.page import concordance_page, evaluation_page
     from travis.scoring.reference import read_reference
     from travis.scoring.submission import read_systems
@@ -27,7 +32,9 @@ def run(options: argparse.Namespace) -> None:
     if options.gold:
         page = evaluation_page(read_systems(options.gold, options.pred), reference)
     else:
+        files = (file for path in options.pred for file in annotated_files(path))
+        sentences = (s for file in files for s in read_annotated(file, lenient=True))
         page = concordance_page(
-            [s for path in options.pred for s in read_annotated(path)], reference
+            [with_canonical_forms(s, options.lang) for s in sentences], reference
         )
     write_text(options.output, [page])

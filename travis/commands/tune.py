@@ -41,7 +41,7 @@ def run(options: argparse.Namespace) -> None:
         options.lang or pilots,
         edition=options.edition or ("1.1" if pilots else None),
         root=options.data,
-        train=options.train,
+        train=options.train or None,
         dev=options.dev,
     )
     seeds = options.seeds or ([0, 1] if options.system == "mlp" else [0])

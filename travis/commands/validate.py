@@ -1,23 +1,72 @@
 import argparse
+from collections.abc import Iterable, Iterator
+from typing import Any
 
+from travis.corpora.submission_zip import FILE, members
+from travis.errors import InputError
+from travis.formats.cupt.edition_rules import CATEGORIES, EditionRules
 from travis.formats.cupt.validation import find_problems
+from travis.formats.inputs import format_by_suffix, read_sentences
+from travis.formats.paths import annotated_files
 from travis.lines import display_name
+from travis.tables import printable
 
-EXAMPLE = "travis validate FR/test.system.cupt"
+EXAMPLE = "travis validate --edition 2.0 submission.zip"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="- is standard input")
-    parser.add_argument("--blind", action="store_true", help="expect '_' in every MWE cell")
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE|DIR|ZIP", help="- is standard input")
+    add("--blind", action="store_true", help="expect '_' in every MWE cell")
+    add("--edition", choices=list(CATEGORIES), help="also apply that edition's own rules")
 
 
 def run(options: argparse.Namespace) -> int:
-    status = 0
-    for path in options.files:
-        count = 0
-        for problem in find_problems(path, blind=options.blind):
-            print(problem)
-            count, status = count + 1, 1
-        verdict = f"{count} problem{'s' * (count > 1)}" if count else "valid"
-        print(f"{display_name(path)}: {verdict}")
-    return status
+    problems = 0
+    for given in options.files:
+        if not given.lower().endswith(".zip"):
+            for path in annotated_files(given):
+                blind = options.blind or (path != given and ".blind." in path)
+                problems += check(path, options.edition, blind)
+            continue
+        for name, stream in members(given):
+            path = f"{given}/{name}"
+            if stream is None:
+                problems += _report(
+                    path,
+                    [InputError(f"a submission holds only LANG/{FILE}; rename or remove it", path)],
+                )
+            else:
+                problems += check(path, options.edition, options.blind, stream)
+    return int(problems > 0)
+
+
+def check(path: str, edition: str | None, blind: bool = False, stream: Any = None) -> int:
+    """Print the file's problems and a verdict, and give their number."""
+    if not edition and format_by_suffix(path) not in (None, "text", "cupt"):
+        return _report(path, _unreadable(path))
+    rules = EditionRules(edition) if edition else None
+    count = _report(path, find_problems(path, blind=blind, rules=rules, stream=stream))
+    if rules and rules.unfilled and not count:
+        lacking = ", ".join(sorted(rules.unfilled))
+        print(f"  without {lacking} it reaches level 1 of the official validator, and not level 2")
+    return count
+
+
+def _unreadable(path: str) -> Iterator[InputError]:
+    """The shared task has no rules for other formats."""
+    try:
+        for _ in read_sentences(path):
+            pass
+    except InputError as error:
+        yield error
+
+
+def _report(path: str, problems: Iterable[InputError]) -> int:
+    count = 0
+    for problem in problems:
+        print(printable(problem))
+        count += 1
+    verdict = f"{count} problem{'s' * (count > 1)}" if count else "valid"
+    print(f"{printable(display_name(path))}: {verdict}")
+    return count

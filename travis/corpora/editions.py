@@ -2,11 +2,12 @@
 
 import logging
 import os
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from travis.errors import TravisError, excerpt
+from travis.errors import TravisError
+from travis.languages import language_code
+from travis.machine import cache_folder
 
 log = logging.getLogger(__name__)
 
@@ -43,28 +44,30 @@ class Corpus:
         return self.language in EDITIONS.get(self.edition, "").split()
 
 
-def language_code(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,30}", text):
-        raise TravisError(f"{excerpt(text)} is no language code; give one such as FR")
-    return text.upper()
+def data_root(data: str | None) -> Path:
+    chosen = data or os.environ.get("TRAVIS_DATA")
+    return Path(chosen).expanduser() if chosen else cache_folder() / "corpora"
 
 
 def find_corpus(
     language: str, edition: str | None = None, data: str | None = None, *, fetch: bool = False
 ) -> Corpus:
-    """A corpus with a train split. Only with `fetch` is a user's data folder written to."""
+    """Only with `fetch` is a user's data folder written to, and may the train split be missing."""
     language = language_code(language)
-    chosen = data or os.environ.get("TRAVIS_DATA")
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "travis" / "corpora"
-    root = Path(chosen).expanduser() if chosen else cache
-    may_download = fetch or not chosen
+    root = data_root(data)
+    may_download = fetch or not (data or os.environ.get("TRAVIS_DATA"))
     for name in [edition] if edition else EDITIONS:
         corpus = Corpus(language, name, root / name / language)
         if may_download and corpus.is_official and (fetch or not corpus.split("train")):
-            from travis.corpora.download import download_corpus
+            from travis.corpora.download import download_corpus, has_only_blind_test
 
             mirror = os.environ.get("TRAVIS_DATA_URL") or OFFICIAL_URL
             download_corpus(f"{mirror.rstrip('/')}/{corpus.remote_folder}", corpus.folder)
+            if has_only_blind_test(corpus.folder):
+                log.info("%s has only a blind test file, in %s", language, corpus.folder)
+                if fetch:
+                    return corpus
+                raise TravisError(f"{language} has no train split; tag it with the model 'ready'")
         if corpus.split("train"):
             log.info("%s: edition %s, in %s", language, name, corpus.folder)
             if corpus.readme.exists():

@@ -1,38 +1,60 @@
 """The sentences to train on, and where they came from."""
 
+import hashlib
 import logging
+import os
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from travis.corpora.editions import Corpus, find_corpus, language_code
+from travis.corpora.editions import Corpus, find_corpus
 from travis.errors import InputError, TravisError, UsageError
-from travis.files import sha256_of
-from travis.formats.cupt.reader import read_annotated, read_dev
+from travis.files import PathLike, sha256_of
+from travis.formats.inputs import read_annotated, read_dev
+from travis.formats.paths import annotated_files
+from travis.formats.rows import is_dataset, sentences_of_rows
+from travis.languages import language_code
+from travis.normalising import Speller
 from travis.sentence import Sentence
 
 log = logging.getLogger(__name__)
 
 UNNAMED_LANGUAGE = "und"
+# A file or a folder, several, some sentences, or a `datasets.Dataset`.
+Data = PathLike | Iterable[Any]
 
 
 @dataclass
 class Part:
-    """One language's data."""
+    """One corpus's data."""
 
     language: str
     train: list[Sentence]
     dev: list[Sentence]
     corpus: Corpus | None = None
     held_out: bool = False
+    # In a mix: its name, how often an epoch sees it, and whether it is natural text.
+    name: str = ""
+    weight: float = 1.0
+    calibrates: bool = True
+    # Where in the train split the held-out sentences stood.
+    held_out_indexes: list[int] = field(default_factory=list)
+
+    def set_aside(self, indexes: Sequence[int]) -> None:
+        held = set(indexes)
+        self.dev = [self.train[index] for index in indexes]
+        self.train = [s for index, s in enumerate(self.train) if index not in held]
+        self.held_out, self.held_out_indexes = True, list(indexes)
 
 
 @dataclass
 class TrainingData:
     parts: list[Part] = field(default_factory=list)
-    files: list[tuple[Path, dict[str, Any]]] = field(default_factory=list)
+    files: list[tuple[Path | None, dict[str, Any]]] = field(default_factory=list)
+    is_mix: bool = False
+    speller: Speller = field(default_factory=Speller)
 
     @property
     def train(self) -> list[Sentence]:
@@ -44,15 +66,15 @@ class TrainingData:
 
     @property
     def languages(self) -> list[str]:
-        return [part.language for part in self.parts if part.language != UNNAMED_LANGUAGE]
+        return list(dict.fromkeys(p.language for p in self.parts if p.language != UNNAMED_LANGUAGE))
 
-    def hold_out(self, share: float, seed: int) -> None:
-        """Give each language without a dev split one, made from its train split."""
+    def hold_out(self, share: float, seed: int, learned: Container[Sentence] = ()) -> None:
+        """Give each part without a dev split one, if it can be of sentences not yet `learned`."""
         for part in self.parts:
-            if not part.dev:
-                part.train, part.dev = split_off(part.train, share, seed)
-                part.held_out = True
-                log.info("%s: no dev split; holding out %d sentences", part.language, len(part.dev))
+            if not part.dev and part.calibrates:
+                part.set_aside(held_out_indexes(part.train, share, seed, learned))
+                name = part.name or part.language
+                log.info("%s: no dev split; holding out %d sentences", name, len(part.dev))
 
     def note_file(self, path: Path, role: str, **facts: Any) -> None:
         # A pipe can be read only once.
@@ -60,69 +82,103 @@ class TrainingData:
         self.files.append((path, {"role": role, "name": path.name, "sha256": digest, **facts}))
 
     def add(
-        self, language: str, train: Sequence[Path], dev: Path | None, corpus: Corpus | None = None
-    ) -> None:
-        part = Part(
-            language, [s for path in train for s in self._read(path, "train", language)], []
-        )
+        self, language: str, train: Data, dev: Data | None, corpus: Corpus | None = None
+    ) -> Part:
+        first = len(self.files)
+        part = Part(language, self._read(train, "train", language), [], corpus)
         if not any(sentence.mwes for sentence in part.train):
             cause = "no MWE to learn from; give training data with codes in its MWE column"
-            raise InputError(cause, ", ".join(map(str, train)))
-        part.dev = self._read(dev, "dev", language) if dev else []
+            raise InputError(cause, ", ".join(str(p) for p, _ in self.files[first:] if p) or None)
+        part.dev = [] if dev is None else self._read(dev, "dev", language)
         if part.dev and not any(sentence.mwes for sentence in part.dev):
-            raise InputError("no MWE to score; give a dev file that has some, or none", dev)
-        part.corpus = corpus
+            cause = "no MWE to score; give a dev file that has some, or none"
+            raise InputError(cause, self.files[-1][0])
         self.parts.append(part)
+        return part
 
-    def _read(self, path: Path, role: str, language: str) -> list[Sentence]:
-        if not (sentences := read_dev(path) if role == "dev" else read_annotated(path)):
-            return []
-        counts = {
-            "sentences": len(sentences),
-            "words": sum(map(len, sentences)),
-            "mwes": sum(len(sentence.mwes) for sentence in sentences),
-        }
-        self.note_file(path, role, language=language, **counts)
-        log.info("%s: %s", path, ", ".join(f"{n:,} {name}" for name, n in counts.items()))
+    def _read(self, data: Data, role: str, language: str) -> list[Sentence]:
+        if is_dataset(data):
+            data = sentences_of_rows(data)
+        items: list[Any] = [data] if isinstance(data, str | os.PathLike) else list(data)
+        if all(isinstance(item, Sentence) for item in items):
+            sentences = [sentence for sentence in items if sentence.annotated and sentence.tokens]
+            content = repr([(s.tokens, s.mwes) for s in sentences]).encode("utf-8", "replace")
+            facts = {"name": "(in memory)", "sha256": hashlib.sha256(content).hexdigest()}
+            self.files.append((None, {"role": role, **facts, **_counts(sentences, language)}))
+        elif all(isinstance(item, str | os.PathLike) for item in items):
+            paths = [Path(path) for item in items for path in annotated_files(item, role)]
+            sentences = [s for path in paths for s in self._read_file(path, role, language)]
+        else:
+            raise TypeError(f"{role} takes paths, annotated Sentences or a datasets.Dataset")
+        code = None if language == UNNAMED_LANGUAGE else language
+        return [self.speller(replace(s, language=code), code) for s in sentences]
+
+    def _read_file(self, path: Path, role: str, language: str) -> list[Sentence]:
+        if sentences := read_dev(path) if role == "dev" else read_annotated(path):
+            counts = _counts(sentences, language)
+            self.note_file(path, role, **counts)
+            log.info("%s: %s", path, ", ".join(f"{counts[n]:,} {n}" for n in list(counts)[1:]))
         return sentences
+
+
+def _counts(sentences: Sequence[Sentence], language: str) -> dict[str, Any]:
+    return {
+        "language": language,
+        "sentences": len(sentences),
+        "words": sum(map(len, sentences)),
+        "mwes": sum(len(sentence.mwes) for sentence in sentences),
+    }
 
 
 def load_data(
     languages: Sequence[str],
     *,
     edition: str | None = None,
-    root: str | None = None,
-    train: Sequence[str] = (),
-    dev: str | None = None,
+    root: PathLike | None = None,
+    train: Data | None = None,
+    dev: Data | None = None,
+    speller: Speller | None = None,
 ) -> TrainingData:
     codes = list(dict.fromkeys(map(language_code, languages)))
-    if not codes and not train:
+    if not codes and train is None:
         raise UsageError("say what to train on, with --lang or --train")
-    if len(codes) > 1 and (train or dev):
-        raise UsageError("--train and --dev go with one language; for several, use --data")
-    data = TrainingData()
-    own_dev = Path(dev) if dev else None
-    if train:
-        data.add(codes[0] if codes else UNNAMED_LANGUAGE, [Path(name) for name in train], own_dev)
+    if len(codes) > 1 and not (train is None and dev is None):
+        raise UsageError("--train and --dev go with one language; for several, use --data or --mix")
+    data = TrainingData(speller=speller or Speller())
+    if train is not None:
+        data.add(codes[0] if codes else UNNAMED_LANGUAGE, train, dev)
         return data
     for code in codes:
-        corpus = find_corpus(code, edition, root)
+        corpus = find_corpus(code, edition, None if root is None else str(root))
         split = corpus.split("train")
         assert split is not None
-        data.add(code, [split], own_dev or corpus.split("dev"), corpus)
+        data.add(code, split, corpus.split("dev") if dev is None else dev, corpus)
     return data
+
+
+def held_out_indexes(
+    sentences: Sequence[Sentence], share: float, seed: int, learned: Container[Sentence] = ()
+) -> list[int]:
+    """A seeded share, such that both it and the rest have MWEs."""
+    with_mwes = [index for index, sentence in enumerate(sentences) if sentence.mwes]
+    without = [index for index, sentence in enumerate(sentences) if not sentence.mwes]
+    if len(with_mwes) < 2:
+        raise TravisError("one sentence with MWEs is too few to hold any out; give --dev")
+    counts = (
+        min(max(round(share * len(with_mwes)), 1), len(with_mwes) - 1),
+        round(share * len(without)),
+    )
+    fresh = [[i for i in group if sentences[i] not in learned] for group in (with_mwes, without)]
+    groups = fresh if 2 * len(fresh[0]) >= counts[0] else [with_mwes, without]
+    rng = random.Random(seed)
+    samples = (rng.sample(g, min(count, len(g))) for g, count in zip(groups, counts, strict=True))
+    return sorted(index for sample in samples for index in sample)
 
 
 def split_off(
     sentences: Sequence[Sentence], share: float, seed: int
 ) -> tuple[list[Sentence], list[Sentence]]:
-    """The rest and a seeded share, with MWEs in both."""
-    with_mwes = [index for index, sentence in enumerate(sentences) if sentence.mwes]
-    without = [index for index, sentence in enumerate(sentences) if not sentence.mwes]
-    if len(with_mwes) < 2:
-        raise TravisError("one sentence with MWEs is too few to hold any out; give --dev")
-    rng = random.Random(seed)
-    count = min(max(round(share * len(with_mwes)), 1), len(with_mwes) - 1)
-    held = {*rng.sample(with_mwes, count), *rng.sample(without, round(share * len(without)))}
-    rest = [sentence for index, sentence in enumerate(sentences) if index not in held]
-    return rest, [sentences[index] for index in sorted(held)]
+    """The rest and a seeded share."""
+    part = Part(UNNAMED_LANGUAGE, list(sentences), [])
+    part.set_aside(held_out_indexes(sentences, share, seed))
+    return part.train, part.dev

@@ -8,7 +8,7 @@ from itertools import combinations, pairwise
 from pydantic import Field, field_serializer
 
 from travis.sentence import MWE, Sentence
-from travis.storage.model_folder import Stored
+from travis.stored import Stored
 
 # A category may have one-word MWEs if this share of its training MWEs are such.
 _ONE_WORD_SHARE = 0.02
@@ -72,7 +72,7 @@ def odds(mwe: MWE) -> float:
 
 
 def best_analysis(candidates: Sequence[MWE], constraints: Constraints) -> list[MWE]:
-    """The candidates with the greatest total odds that may all stand together.
+    """The maximum-weight independent set: the greatest total odds that may stand together.
 
     Exact for each group of up to 24 clashing candidates; a larger group, which real text does not
     give, is settled greedily so that time stays linear.

@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from math import log, log1p
+from typing import Self
 
+from travis.decoding.candidates import Candidate, Context, Source
 from travis.sentence import MISSING, Sentence, Token
-from travis.storage.model_folder import Stored
-
-# Each piece of evidence with its weight before dev has had its say.
-TREE_WEIGHTS = {"link": 0.5, "relations": 0.45, "new_relations": -0.4}
 
 
-class Trees(Stored):
+class TreeSource(Source):
     """How the MWEs of the training data sit in their trees."""
+
+    prior_weights = {"link": 0.5, "relations": 0.45, "new_relations": -0.4}
 
     relations: list[str]
     # How many MWEs had each value of `_link`, and of `_pattern`.
@@ -20,11 +20,9 @@ class Trees(Stored):
     patterns: dict[str, int]
 
     @classmethod
-    def fit(cls, sentences: Sequence[Sentence]) -> "Trees | None":
+    def fit(cls, sentences: Sequence[Sentence]) -> Self:
         parsed = [sentence for sentence in sentences if _is_parsed(sentence)]
         mwes = [(s.tokens, mwe.positions) for s in parsed for mwe in s.mwes]
-        if not mwes:
-            return None
         links = Counter(_link(*mwe) for mwe in mwes)
         return cls(
             relations=sorted({_relation(token) for s in parsed for token in s.tokens}),
@@ -37,16 +35,17 @@ class Trees(Stored):
         relations = {_relation(token) for token in sentence.tokens}
         return _is_parsed(sentence) and relations.issubset(self.relations)
 
-    def evidence(self, sentence: Sentence, positions: Sequence[int]) -> list[float]:
-        """In the order of `TREE_WEIGHTS`."""
-        total = sum(self.links)
-        linked_alike = self.links[_link(sentence.tokens, positions)]
-        count = self.patterns.get(_pattern(sentence.tokens, positions), 0)
-        return [
-            log((linked_alike + 1) / (total + 3)) + 0.5,
-            log1p(100 * count / max(total, 1)) - 2,
-            float(count == 0),
-        ]
+    def describe(self, context: Context, candidates: Sequence[Candidate]) -> None:
+        if context.analysis.guessed or not self.can_read(context.sentence):
+            return
+        tokens, total = context.sentence.tokens, sum(self.links)
+        for candidate in candidates:
+            count = self.patterns.get(_pattern(tokens, candidate.positions), 0)
+            candidate.features.update(
+                link=log((self.links[_link(tokens, candidate.positions)] + 1) / (total + 3)) + 0.5,
+                relations=log1p(100 * count / max(total, 1)) - 2,
+                new_relations=float(count == 0),
+            )
 
 
 def _is_parsed(sentence: Sentence) -> bool:
@@ -74,6 +73,6 @@ def _link(tokens: Sequence[Token], positions: Sequence[int]) -> int:
 
 
 def _pattern(tokens: Sequence[Token], positions: Sequence[int]) -> str:
-    """Each word's POS, with its relation if another of the words governs it."""
+    """Each word's POS, with its relation if another of the words is its head."""
     words = (tokens[position] for position in positions)
     return " ".join(sorted(f"{t.upos}/{_relation(t) * (t.head in positions)}" for t in words))

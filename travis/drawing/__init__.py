@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 from unicodedata import bidirectional
 
-from travis.sentence import Sentence
-
 ASSETS = Path(__file__).parent
+# The width of a label's letter in a word's letters, generously.
+_LABEL_LETTER = 0.9
 
 
 class Mark(NamedTuple):
@@ -16,23 +16,35 @@ class Mark(NamedTuple):
     label: str
     # The CSS class, which sets both the colour and the pattern of the bar.
     style: str = "plain"
+    # By which a page's script finds the mark's cells.
+    key: int | None = None
 
 
-def _lanes(groups: Sequence[Sequence[Mark]], length: int) -> list[dict[int, str]]:
+def _last_word_under(label: str, words: Sequence[str], first: int) -> int:
+    """A label takes no room of its own, which would pull its words apart, but runs on below."""
+    room, last = len(label) * _LABEL_LETTER, first
+    while (room := room - len(words[last]) - 0.6) > 0 and last + 1 < len(words):
+        last += 1
+    return last
+
+
+def _lanes(groups: Sequence[Sequence[Mark]], words: Sequence[str]) -> list[dict[int, str]]:
     """For each word, its cell in each lane that has one. Groups do not share lanes."""
-    cells: list[dict[int, str]] = [{} for _ in range(length)]
+    cells: list[dict[int, str]] = [{} for _ in words]
     first_lane = 0
     for marks in groups:
         ends: list[int] = []
-        for positions, label, style in sorted(marks):
+        for positions, label, style, key in sorted(marks, key=lambda mark: mark[:3]):
             lane = next((i for i, end in enumerate(ends) if end < positions[0]), len(ends))
-            ends[lane : lane + 1] = [positions[-1]]
-            members = set(positions)
+            ends[lane : lane + 1] = [
+                max(positions[-1], _last_word_under(label, words, positions[0]))
+            ]
+            members, data = set(positions), "" if key is None else f' data-mark="{key}"'
             for position in range(positions[0], positions[-1] + 1):
                 kind = "part" if position in members else "gap"
                 kind += " last" * (position == positions[-1])
                 text = escape(label) if position == positions[0] else ""
-                cells[position][first_lane + lane] = f'<i class="{kind} {style}">{text}</i>'
+                cells[position][first_lane + lane] = f'<i class="{kind} {style}"{data}>{text}</i>'
         first_lane += len(ends)
     return cells
 
@@ -40,7 +52,7 @@ def _lanes(groups: Sequence[Sequence[Mark]], length: int) -> list[dict[int, str]
 def draw(words: Sequence[str], groups: Sequence[Sequence[Mark]]) -> str:
     marked = {position for marks in groups for mark in marks for position in mark.positions}
     columns = []
-    for position, (word, cells) in enumerate(zip(words, _lanes(groups, len(words)), strict=True)):
+    for position, (word, cells) in enumerate(zip(words, _lanes(groups, words), strict=True)):
         lanes = "".join(cells.get(lane, "<i></i>") for lane in range(max(cells, default=-1) + 1))
         element = "b" if position in marked else "u"
         columns.append(f"<span><{element}>{escape(word)}</{element}>{lanes}</span>")
@@ -53,10 +65,6 @@ def _direction(words: Sequence[str]) -> str:
     return "rtl" if classes.count("R") + classes.count("AL") > classes.count("L") else "ltr"
 
 
-def notebook_html(sentence: Sentence) -> str:
-    marks = [
-        Mark(m.positions, m.category + ("" if m.confidence is None else f" {m.confidence:.2f}"))
-        for m in sentence.mwes
-    ]
+def draw_in_notebook(words: Sequence[str], marks: Sequence[Mark]) -> str:
     style = (ASSETS / "drawing.css").read_text("utf-8")
-    return f"<style>{style}</style>{draw(sentence.words, [marks])}"
+    return f"<style>{style}</style>{draw(words, [marks])}"

@@ -41,4 +41,4 @@ class ActivationCache:
         input_ids, mask, _ = map(torch.from_numpy, make_batch(block, [], self._padding))
         unpadding = Unpadding(mask)
         states = unpadding.run(base.encoder.layer[: self.depth], unpadding.embed(base, input_ids))
-        self._states.update(zip(block, states.split(list(map(len, block))), strict=True))
+        self._states.update(zip(block, states.float().split(list(map(len, block))), strict=True))

@@ -1,9 +1,12 @@
 """Windows to padded batches, and what a back end does with them."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+
+Job = TypeVar("Job")
 
 
 class Batch(NamedTuple):
@@ -13,12 +16,26 @@ class Batch(NamedTuple):
     firsts: np.ndarray
 
 
-class Backend(Protocol):
+class Output(NamedTuple):
+    """One row for each word: its logits and, on request, the encoder's last state."""
+
+    logits: np.ndarray
+    states: np.ndarray | None = None
+
+
+class Backend(ABC):
     name: str
     batch_subwords: int
 
-    def run(self, batches: Sequence[Batch]) -> list[np.ndarray]:
-        """For each batch, one row of logits for each word."""
+    @abstractmethod
+    def run(self, batches: Sequence[Batch], states: bool = False) -> list[Output]:
+        """Each batch's output."""
+
+    def run_ahead(
+        self, jobs: Iterable[tuple[Job, Sequence[Batch]]], states: bool = False
+    ) -> Iterator[tuple[Job, list[Output]]]:
+        """Each job with its outputs. A back end may work on the next while the caller is busy."""
+        return ((job, self.run(batches, states)) for job, batches in jobs)
 
 
 def make_batch(

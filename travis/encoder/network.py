@@ -1,14 +1,15 @@
 """The torch model: a stock token classifier, plus a head for the tag layers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
-import numpy as np
 import torch
 from torch import nn
 
-from travis.encoder.batches import Batch
+from travis.device import Hardware, computing, keeping_random_state, naming_memory_errors
+from travis.encoder.batches import Backend, Batch, Output
 from travis.encoder.unpadding import Unpadding, is_bert_shaped
 from travis.storage.model_folder import ModelFolder, damaged, write_arrays
 from travis.tagging.label_set import LabelSet
@@ -18,12 +19,20 @@ LAYER_HEAD = "layers.safetensors"
 _UNTRUSTED_KEYS = ("_", "auto_map", "transformers_weights", "quantization", "custom_")
 
 
-def quiet_transformers() -> None:
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
     """We report what matters ourselves; a new head, say, is no cause for alarm."""
     from transformers.utils import logging
 
+    verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
-    logging.disable_progress_bar()
+    # transformers' own switch would also silence the Hub's downloads, and for good.
+    bars, logging._tqdm_active = logging._tqdm_active, False
+    try:
+        yield
+    finally:
+        logging._tqdm_active = bars
+        logging.set_verbosity(verbosity)
 
 
 class ActivationSource(Protocol):
@@ -76,6 +85,7 @@ class Network(nn.Module):
         parts = (part for part in self.model.children() if part is not self.model.base_model)
         return [own for part in parts for own in part.modules() if isinstance(own, nn.Linear)][-1]
 
+    @quiet_transformers()
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)
         if self.layer_head is not None:
@@ -83,10 +93,10 @@ class Network(nn.Module):
             write_arrays(folder / LAYER_HEAD, arrays)
 
     @classmethod
-    def load(cls, folder: ModelFolder, attention: str | None = None) -> "Network":
+    @quiet_transformers()
+    def load(cls, folder: ModelFolder) -> "Network":
         from transformers import AutoConfig, AutoModelForTokenClassification
 
-        quiet_transformers()
         stored = folder.json("config.json")
         config = {
             key: value
@@ -100,7 +110,6 @@ class Network(nn.Module):
             use_safetensors=True,
             trust_remote_code=False,
             dtype=torch.float32,
-            attn_implementation=attention,
             output_loading_info=True,
         )
         label_set = LabelSet.model_validate(folder.manifest.tags)
@@ -113,21 +122,28 @@ class Network(nn.Module):
         return network.eval()
 
 
-def half_precision() -> torch.dtype:
-    return torch.bfloat16 if torch.cuda.is_bf16_supported(False) else torch.float16
-
-
-class TorchBackend:
+class TorchBackend(Backend):
     name = "torch"
 
-    def __init__(self, network: Network, device: torch.device) -> None:
-        self.network = network.to(device)
-        self.device = device
+    def __init__(
+        self, network: Network, device: torch.device, precision: str, threads: int | None
+    ) -> None:
+        with naming_memory_errors():
+            self.network = network.to(device)
+        self.device, self.precision, self._threads = device, precision, threads
         self.batch_subwords = 1024 if device.type == "cpu" else 16_384
 
-    def run(self, batches: Sequence[Batch]) -> list[np.ndarray]:
-        on_gpu = self.device.type == "cuda"
-        precision = torch.autocast("cuda", half_precision() if on_gpu else None, enabled=on_gpu)
-        with torch.no_grad(), precision:
-            inputs = ([torch.from_numpy(a).to(self.device) for a in batch] for batch in batches)
-            return [self.network(*tensors)[0].float().cpu().numpy() for tensors in inputs]
+    @classmethod
+    def open(cls, folder: ModelFolder, hardware: Hardware) -> "TorchBackend":
+        device = hardware.torch_device()
+        with keeping_random_state():
+            network = Network.load(folder)
+        return cls(network, device, hardware.precision_on(device), hardware.threads)
+
+    def run(self, batches: Sequence[Batch], states: bool = False) -> list[Output]:
+        outputs = []
+        with torch.no_grad(), computing(self.device, self._threads, self.precision):
+            for batch in batches:
+                results = self.network(*(torch.from_numpy(a).to(self.device) for a in batch))
+                outputs.append(Output(*(t.float().cpu().numpy() for t in results[: 1 + states])))
+        return outputs

@@ -3,21 +3,28 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
-from travis.encoder.batches import Batch, make_batch
+from travis.encoder.batches import Backend, Batch, Job, Output, make_batch
 from travis.errors import ModelError, require_extra, summarise
 from travis.interrupts import uninterrupted
 from travis.machine import thread_count
-from travis.storage.model_folder import ModelFolder, Stored, checksum, read_versioned
+from travis.storage.model_folder import (
+    EXPORT_RECORD,
+    WEIGHTS,
+    ModelFolder,
+    checksum,
+    read_versioned,
+)
+from travis.stored import Stored
 
 log = logging.getLogger(__name__)
 
-EXPORT_RECORD = "export.json"
 EXPORT_VERSION = 1
 VARIANTS = ("int8", "fp32")
 _MOST_WORKERS = 8
@@ -31,6 +38,8 @@ class Variant(Stored):
     agreement: float
     f1: float | None
     probe_error: float
+    # Of the file beside it that holds the weights of a graph over 2 GB.
+    data_checksum: int | None = None
 
 
 class Export(Stored):
@@ -48,6 +57,10 @@ class Export(Stored):
 
 def file_name(variant: str) -> str:
     return f"model.{variant}.onnx"
+
+
+def data_file(graph: Path) -> Path:
+    return graph.with_name(f"{graph.name}.data")
 
 
 def probe_batch(ids: Sequence[int]) -> Batch:
@@ -68,39 +81,54 @@ def _one_ahead(items: Iterable[T]) -> Iterator[T]:
     yield from held
 
 
-class OnnxBackend:
+class OnnxBackend(Backend):
     batch_subwords = 256
 
-    def __init__(self, path: Path, variant: str, profile: Path | None = None) -> None:
+    def __init__(
+        self, source: Path | bytes, variant: str, threads: int | None, profile: Path | None = None
+    ) -> None:
         import onnxruntime
 
         self.name = f"onnx-{variant}"
+        self._arguments = source, variant, threads
+        threads = threads or thread_count()
         # Whole batches side by side keep the cores busier than threads that share each operator.
-        self._workers = min(thread_count(), _MOST_WORKERS)
+        self._workers = min(threads, _MOST_WORKERS)
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = thread_count() // self._workers
+        options.intra_op_num_threads = threads // self._workers
         options.log_severity_level = 4
         options.enable_mem_pattern = False  # it would keep a plan for each shape of batch
         if profile:
             options.enable_profiling, options.profile_file_prefix = True, str(profile)
         self.session = onnxruntime.InferenceSession(
-            path,
+            source,
             options,
             ["CPUExecutionProvider"],
             # On a CPU that fused operator takes five times as long as its two parts.
             disabled_optimizers=["SkipLayerNormFusion"],
         )
+        self._outputs = [output.name for output in self.session.get_outputs()]
 
-    def run(self, batches: Sequence[Batch]) -> list[np.ndarray]:
-        (outputs,) = self.run_ahead([batches])
+    def __reduce__(self) -> tuple[Any, ...]:
+        """By value, unless its weights lie in a file of their own."""
+        source, *rest = self._arguments
+        if isinstance(source, Path) and not data_file(source).exists():
+            source = source.read_bytes()
+        return OnnxBackend, (source, *rest)
+
+    def run(self, batches: Sequence[Batch], states: bool = False) -> list[Output]:
+        ((_, outputs),) = self.run_ahead([(None, batches)], states)
         return outputs
 
-    def run_ahead(self, jobs: Iterable[Sequence[Batch]]) -> Iterator[list[np.ndarray]]:
-        """Each job's outputs. The next job is computed while the caller is busy with them."""
-        pool = ThreadPoolExecutor(self._workers)
+    def run_ahead(
+        self, jobs: Iterable[tuple[Job, Sequence[Batch]]], states: bool = False
+    ) -> Iterator[tuple[Job, list[Output]]]:
+        if states and len(self._outputs) < 2:
+            raise ModelError("this export gives no states; run 'travis export' again, or use torch")
+        pool, run = ThreadPoolExecutor(self._workers), partial(self._run_one, states=states)
         try:
-            for outputs in _one_ahead(pool.map(self._run_one, batches) for batches in jobs):
-                yield list(outputs)
+            for job, outputs in _one_ahead((job, pool.map(run, batches)) for job, batches in jobs):
+                yield job, list(outputs)
         except BaseException:
             # After a second Ctrl-C, Python would exit around a running batch, and abort.
             with uninterrupted():
@@ -108,35 +136,37 @@ class OnnxBackend:
             raise
         pool.shutdown()
 
-    def _run_one(self, batch: Batch) -> np.ndarray:
-        return self.session.run(None, batch._asdict())[0]
+    def _run_one(self, batch: Batch, states: bool) -> Output:
+        return Output(*self.session.run(self._outputs[: 1 + states], batch._asdict()))
 
     def probe_error(self, export: Export) -> float:
-        logits = self.run([probe_batch(export.probe)])[0]
+        logits = self.run([probe_batch(export.probe)])[0].logits
         return float(np.sqrt(np.mean((logits - np.array(export.probe_logits)) ** 2)))
 
 
-def open_exported(folder: ModelFolder, backend: str) -> OnnxBackend | None:
+def open_exported(folder: ModelFolder, backend: str, threads: int | None) -> OnnxBackend | None:
     """The fastest export that works on this processor; None where `auto` should use torch."""
-    path = folder.path / EXPORT_RECORD
-    if backend == "auto" and (not path.exists() or find_spec("onnxruntime") is None or _has_gpu()):
+    if backend == "auto" and not (folder.has(EXPORT_RECORD) and find_spec("onnxruntime")):
         return None
     require_extra("onnx", "the ONNX back end", "onnxruntime")
-    if not path.exists():
+    if not folder.has(EXPORT_RECORD):
         raise ModelError(f"{folder.path}: not exported to ONNX; run 'travis export' on it first")
-    export = Export.model_validate(read_versioned(path, EXPORT_VERSION))
+    export = Export.model_validate(read_versioned(folder.file(EXPORT_RECORD), EXPORT_VERSION))
     least_speed = export.torch_words_per_second if backend == "auto" else 0
     usable = {
         name: variant
         for name, variant in export.variants.items()
         if name in VARIANTS and backend in ("auto", "onnx", f"onnx-{name}")
-        if variant.words_per_second >= least_speed
+        if variant.words_per_second >= least_speed and folder.has(file_name(name))
     }
     for name in sorted(usable, key=lambda name: -usable[name].words_per_second):
+        path = folder.file(file_name(name))
+        if folder.has(data_file(path).name):
+            folder.file(data_file(path).name)
         try:
-            return _open_checked(folder, export, name)
+            return _open_checked(folder, export, name, threads)
         except Exception as error:
-            log.warning("%s is not used: %s", folder.path / file_name(name), summarise(error))
+            log.warning("%s is not used: %s", path, summarise(error))
     if backend != "auto":
         raise ModelError(
             f"{folder.path}: no usable {backend} export; export it again, or use torch"
@@ -144,22 +174,17 @@ def open_exported(folder: ModelFolder, backend: str) -> OnnxBackend | None:
     return None
 
 
-def _open_checked(folder: ModelFolder, export: Export, name: str) -> OnnxBackend:
+def _open_checked(
+    folder: ModelFolder, export: Export, name: str, threads: int | None
+) -> OnnxBackend:
     path, variant = folder.path / file_name(name), export.variants[name]
-    if export.weights_checksum != folder.manifest.checksums.get("model.safetensors"):
+    if export.weights_checksum != folder.manifest.checksums.get(WEIGHTS):
         raise ValueError("it was exported from other weights")
     if checksum(path) != variant.checksum:
         raise ValueError("it is damaged")
-    backend = OnnxBackend(path, name)
+    if variant.data_checksum is not None and checksum(data_file(path)) != variant.data_checksum:
+        raise ValueError("its weights are damaged")
+    backend = OnnxBackend(path, name, threads)
     if not backend.probe_error(export) <= 2 * variant.probe_error + 0.01:
         raise ValueError("it gives other results on this processor than where it was exported")
     return backend
-
-
-def _has_gpu() -> bool:
-    """Whether torch would run on a GPU, asked without importing it where there is none."""
-    if not Path("/proc/driver/nvidia").exists():
-        return False
-    import torch
-
-    return torch.cuda.is_available()

@@ -7,14 +7,21 @@ from typing import Any
 
 import torch
 from huggingface_hub import try_to_load_from_cache
+from safetensors import safe_open
 from torch import nn
-from transformers import AutoModelForTokenClassification, AutoTokenizer, PreTrainedTokenizerFast
+from transformers import (
+    AutoConfig,
+    AutoModelForTokenClassification,
+    AutoTokenizer,
+    PreTrainedTokenizerFast,
+)
 from transformers.utils import cached_file
 
-from travis.encoder.network import Network, quiet_transformers
+from travis.categories import in_edition_2
+from travis.encoder.network import LAYER_HEAD, Network, quiet_transformers
 from travis.encoder.subwords import Subwords, SubwordSpec, TokenizationStatistics, wrap_tokenizer
 from travis.errors import TravisError, summarise
-from travis.storage.model_folder import MANIFEST, ModelFolder, reading
+from travis.storage.model_folder import WEIGHTS, ModelFolder, reading
 from travis.tagging.label_set import LabelSet
 
 log = logging.getLogger(__name__)
@@ -27,9 +34,12 @@ _MOST_SPELLED_OUT = 0.5
 
 @dataclass
 class Encoder:
-    """A Hub id, a transformers folder, or a travis model to continue from."""
+    """A Hub id or a folder. `parent` is that folder, if it is a travis model to continue from."""
 
     name: str
+    parent: ModelFolder | None = None
+    # How many of its layers to keep, from the bottom.
+    layers: int | None = None
 
     def _unavailable(self, error: Exception) -> TravisError:
         return TravisError(
@@ -38,9 +48,9 @@ class Encoder:
             "another one, such as --encoder multi"
         )
 
+    @quiet_transformers()
     def network(self, label_set: LabelSet, outside_bias: float) -> Network:
         """The encoder under new heads, drawn from torch's current random state."""
-        quiet_transformers()
         try:
             model, report = AutoModelForTokenClassification.from_pretrained(
                 self.name,
@@ -50,6 +60,7 @@ class Encoder:
                 trust_remote_code=False,
                 dtype=torch.float32,
                 output_loading_info=True,
+                **({"num_hidden_layers": self.layers} if self.layers else {}),
             )
         except Exception as error:
             raise self._unavailable(error) from error
@@ -57,13 +68,19 @@ class Encoder:
             k for k in report["missing_keys"] if k.startswith(model.base_model_prefix + ".")
         ]:
             raise self._unavailable(ValueError(f"it has no weights for {lost[0]}"))
+        # Only the old head may have another size.
+        mismatched = (key if isinstance(key, str) else key[0] for key in report["mismatched_keys"])
+        if odd := sorted(
+            key for key in mismatched if key.startswith(model.base_model_prefix + ".")
+        ):
+            raise self._unavailable(ValueError(f"{odd[0]} has another size than config.json says"))
         network = Network(model, label_set)
         with torch.no_grad():
             for head, labels in _heads(network, label_set):
                 head.weight.normal_(std=0.02)
                 head.bias.copy_(torch.tensor([outside_bias * (tag[0] == "O") for tag in labels]))
-            if (Path(self.name) / MANIFEST).is_file():
-                _inherit_heads(network, label_set, ModelFolder(Path(self.name)))
+            if self.parent:
+                _inherit_heads(network, label_set, self.parent)
         return network
 
     def revision(self) -> str | None:
@@ -73,21 +90,51 @@ class Encoder:
         config = try_to_load_from_cache(self.name, "config.json")
         return Path(config).parent.name if isinstance(config, str) else None
 
+    @quiet_transformers()
     def tokenizer(self, words: list[str]) -> Any:
-        quiet_transformers()
         try:
             tokenizer = AutoTokenizer.from_pretrained(self.name, trust_remote_code=False)
         except Exception as error:
             raise self._unavailable(error) from error
+        self._check_case(tokenizer)
         # Some transformers releases rebuild CamemBERT-family tokenizers so that they spell words
         # out. The encoder's own tokenizer.json is what it was pretrained with.
-        if _subwords(tokenizer, 512).statistics(words).spelled_out_rate > _MOST_SPELLED_OUT:
-            own = cached_file(
+        if subwords_of(tokenizer, 512).statistics(words).spelled_out_rate > _MOST_SPELLED_OUT:
+            published = cached_file(
                 self.name, "tokenizer.json", _raise_exceptions_for_missing_entries=False
             )
-            if own:
-                return PreTrainedTokenizerFast(tokenizer_file=own, **tokenizer.special_tokens_map)
+            if published:
+                return PreTrainedTokenizerFast(
+                    tokenizer_file=published, **tokenizer.special_tokens_map
+                )
         return tokenizer
+
+    def _check_case(self, tokenizer: Any) -> None:
+        lowers = tokenizer.tokenize("The") == tokenizer.tokenize("the")
+        vocabulary = tokenizer.get_vocab() if lowers else {}
+        if 100 * sum(piece.istitle() and piece.isalpha() for piece in vocabulary) > len(vocabulary):
+            log.warning(
+                "the vocabulary of %s has capitals, but its tokenizer lower-cases text, and may "
+                'strip accents. Put {"do_lower_case": false} in its tokenizer_config.json',
+                self.name,
+            )
+
+    def most_subwords(self, limit: int) -> int:
+        """`limit`, or fewer if the encoder has no positions for so many."""
+        try:
+            with quiet_transformers(), torch.device("meta"):
+                config = AutoConfig.from_pretrained(self.name, trust_remote_code=False)
+                model = AutoModelForTokenClassification.from_config(config)
+        except Exception as error:
+            raise self._unavailable(error) from error
+        positions = getattr(config, "max_position_embeddings", None) or limit
+        table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+        if (padding := getattr(table, "padding_idx", None)) is not None:
+            positions -= padding + 1  # RoBERTa counts from there
+        return min(limit, positions if positions > 0 else limit)
+
+    def width(self) -> int:
+        return int(AutoConfig.from_pretrained(self.name, trust_remote_code=False).hidden_size)
 
 
 def _heads(network: Network, label_set: LabelSet) -> list[tuple[nn.Linear, list[str]]]:
@@ -97,20 +144,27 @@ def _heads(network: Network, label_set: LabelSet) -> list[tuple[nn.Linear, list[
     return heads
 
 
-def _inherit_heads(network: Network, label_set: LabelSet, folder: ModelFolder) -> None:
-    """Keep what a trained model knows of the tags that the new data has too."""
-    with reading(folder.path):
-        old_heads = _heads(Network.load(folder), LabelSet.model_validate(folder.manifest.tags))
-    for (head, labels), (old, old_labels) in zip(
+def _inherit_heads(network: Network, label_set: LabelSet, parent: ModelFolder) -> None:
+    """Keep what a trained model knows of the tags that the new data has too, by either name."""
+    name = next(n for n, part in network.model.named_modules() if part is network.plain_head)
+    with reading(parent.path):
+        old = LabelSet.model_validate(parent.manifest.tags)
+        with safe_open(parent.file(WEIGHTS), "np") as stored:
+            plain = {key: stored.get_tensor(f"{name}.{key}") for key in ("weight", "bias")}
+        old_heads = [(plain, old.labels)]
+        old_heads += [(parent.arrays(LAYER_HEAD), old.layer_labels)] if old.layers else []
+    for (head, labels), (arrays, old_labels) in zip(
         _heads(network, label_set), old_heads, strict=False
     ):
         for row, label in enumerate(labels):
-            if label in old_labels:
-                head.weight[row] = old.weight[old_labels.index(label)]
-                head.bias[row] = old.bias[old_labels.index(label)]
+            prefix, _, category = label.partition("-")
+            names = (label, f"{prefix}-{in_edition_2(category)}")
+            if known := [old_labels.index(name) for name in names if name in old_labels]:
+                head.weight[row] = torch.tensor(arrays["weight"][known[0]])
+                head.bias[row] = float(arrays["bias"][known[0]])
 
 
-def _subwords(tokenizer: Any, limit: int) -> Subwords:
+def subwords_of(tokenizer: Any, limit: int) -> Subwords:
     bare, framed = tokenizer.encode("a", add_special_tokens=False), tokenizer.encode("a")
     start = next(i for i in range(len(framed) + 1) if framed[i : i + len(bare)] == bare)
     backend = getattr(tokenizer, "backend_tokenizer", None)
@@ -126,14 +180,6 @@ def _subwords(tokenizer: Any, limit: int) -> Subwords:
         limit=limit,
     )
     return Subwords(wrap_tokenizer(tokenizer), spec)
-
-
-def subwords_for(tokenizer: Any, model: Any, limit: int) -> Subwords:
-    positions = getattr(model.config, "max_position_embeddings", None) or limit
-    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
-    if getattr(table, "padding_idx", None) is not None:
-        positions -= getattr(table, "padding_idx") + 1  # noqa: B009 (RoBERTa counts from there)
-    return _subwords(tokenizer, min(limit, positions if positions > 0 else limit))
 
 
 def check_tokenisation(

@@ -1,13 +1,15 @@
 """Words to subwords, and sentences to windows that fit the encoder."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from pydantic import Field
 from pydantic_core import from_json
 
-from travis.sentence import normalise
-from travis.storage.model_folder import ModelFolder, Stored
+from travis.sentence import compose
+from travis.storage.model_folder import ModelFolder
+from travis.stored import Stored
 
 Tokenize = Callable[[list[str]], list[list[int]]]
 # Only a word's first subword is classified, so the far end of a URL adds nothing but time.
@@ -48,9 +50,13 @@ class TokenizationStatistics(NamedTuple):
 def wrap_tokenizer(tokenizer: Any) -> Tokenize:
     """For a transformers tokenizer, fast or not."""
     if backend := getattr(tokenizer, "backend_tokenizer", None):
-        return _fast_tokenizer(backend.to_str())
+        return FastTokenizer(backend.to_str())
+    return partial(_slowly, tokenizer)
+
+
+def _slowly(tokenizer: Any, words: list[str]) -> list[list[int]]:
     options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
-    return lambda words: [tokenizer.encode(word, **options) for word in words]
+    return [tokenizer.encode(word, **options) for word in words]
 
 
 def load_tokenizer(folder: ModelFolder, spec: SubwordSpec) -> Tokenize:
@@ -58,29 +64,40 @@ def load_tokenizer(folder: ModelFolder, spec: SubwordSpec) -> Tokenize:
         from travis.encoder.unigram import UnigramOnDemand, is_plain_unigram
 
         content = folder.file("tokenizer.json").read_bytes()
-        definition = from_json(content, cache_strings=False)  # twice as fast as the json module
-        if is_plain_unigram(definition):
-            return UnigramOnDemand(definition)
-        return _fast_tokenizer(content.decode())
+        if b'"Unigram"' in content:
+            definition = from_json(content, cache_strings=False)  # twice as fast as json.loads
+            if is_plain_unigram(definition):
+                return UnigramOnDemand(definition)
+        return FastTokenizer(content.decode())
     from transformers import AutoTokenizer
 
+    for name in folder.manifest.checksums:
+        if not name.endswith(".safetensors") and folder.lists(name):
+            folder.file(name)  # transformers does not know our checksums
     return wrap_tokenizer(AutoTokenizer.from_pretrained(folder.path, trust_remote_code=False))
 
 
-def _fast_tokenizer(definition: str) -> Tokenize:
-    from tokenizers import Tokenizer
+class FastTokenizer:
+    def __init__(self, definition: str) -> None:
+        from tokenizers import Tokenizer
 
-    tokenizer = Tokenizer.from_str(definition)
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    tokenizer.encode_special_tokens = True  # the word "[SEP]" is text like any other
-    return lambda words: [tokenizer.encode(w, add_special_tokens=False).ids for w in words]
+        self._tokenizer = Tokenizer.from_str(definition)
+        self._tokenizer.no_truncation()
+        self._tokenizer.no_padding()
+        self._tokenizer.encode_special_tokens = True  # the word "[SEP]" is text like any other
+
+    def __call__(self, words: list[str]) -> list[list[int]]:
+        return [self._tokenizer.encode(word, add_special_tokens=False).ids for word in words]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The library's own pickle forgets `encode_special_tokens`."""
+        return FastTokenizer, (self._tokenizer.to_str(),)
 
 
 class Subwords:
-    def __init__(self, encode: Tokenize, spec: SubwordSpec) -> None:
+    def __init__(self, tokenize: Tokenize, spec: SubwordSpec) -> None:
         self.spec = spec
-        self._encode = encode
+        self._tokenize = tokenize
         self._cache: dict[str, list[int]] = {}
 
     def pieces(self, words: Sequence[str]) -> list[list[int]]:
@@ -91,10 +108,10 @@ class Subwords:
             space = " " if self.spec.leading_space else ""
             # Lone surrogates, which a Python string may hold, are no text to a tokenizer.
             texts = [
-                space + normalise(word[:1000]).encode("utf-8", "replace").decode() for word in new
+                space + compose(word[:1000]).encode("utf-8", "replace").decode() for word in new
             ]
             stand_in = self.spec.padding if self.spec.unknown is None else self.spec.unknown
-            for word, ids in zip(new, self._encode(texts), strict=True):
+            for word, ids in zip(new, self._tokenize(texts), strict=True):
                 self._cache[word] = ids[:_MOST_PIECES] or [stand_in]
         return [self._cache[word] for word in words]
 

@@ -1,44 +1,133 @@
-"""Input of any kind to sentences."""
+"""Files of any format to sentences, and back."""
 
-import re
-from collections.abc import Iterator
+import logging
+import os
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from pathlib import Path
+from typing import NamedTuple
 
-from travis.errors import UsageError
-from travis.files import PathLike
-from travis.formats.cupt.columns import HEADER, SENT_ID, SOURCE_ID
-from travis.formats.cupt.reader import parse_lines
-from travis.formats.text import Contractions, TextSplitter
+from travis.errors import InputError, UsageError
+from travis.files import PathLike, uncompressed_name, write_text
+from travis.formats.base import Contractions, Format, ReadOptions
 from travis.lines import display_name, read_lines
+from travis.registry import FORMATS
 from travis.sentence import Sentence
 
-INPUT_FORMATS = ("cupt", "conllu", "text", "lines")
-TABLE_SUFFIXES = (".cupt", ".conllu", ".conllup", ".conll")
-# A row, even one whose tabs became spaces or commas.
-_ROW = re.compile(r"\"?\d+\"?(\t[^\t]*){5}|\d+[ \t,;].*[ \t,;]_[ \t,;]+(\S+[ \t,;]+)?[_*]")
+log = logging.getLogger(__name__)
+
+BLIND = "the file is blind (its MWE column is '_' or missing); give an annotated cupt file"
 
 
-def uncompressed_name(path: PathLike) -> Path:
-    name = Path(path)
-    return name.with_suffix("") if name.suffix.lower() in (".gz", ".xz") else name
+def input_formats() -> list[str]:
+    return [name for name in FORMATS if FORMATS[name].read is not Format.read]
+
+
+def output_formats() -> list[str]:
+    return [name for name in FORMATS if FORMATS[name].write is not Format.write]
+
+
+def format_by_suffix(path: PathLike) -> str | None:
+    suffix = uncompressed_name(path).suffix.lower()
+    return next((name for name in FORMATS if suffix in FORMATS[name].suffixes), None)
+
+
+def check_input_format(name: str | None) -> None:
+    if name is not None and name not in input_formats():
+        raise UsageError(f"the input format is one of {', '.join(input_formats())}, not {name!r}")
+
+
+class Opened(NamedTuple):
+    format: str
+    # The first lines, and all of them.
+    head: list[str]
+    lines: Iterator[str]
+    guessed: bool
+
+
+def open_input(path: PathLike, input_format: str | None, otherwise: str) -> Opened:
+    """The format is told by the file's name, then by its content, and else is `otherwise`."""
+    check_input_format(input_format)
+    lines, name = read_lines(path), input_format or format_by_suffix(path)
+    head = list(islice(lines, 30))
+    # Even a .txt file is looked into, since spreadsheets give that name to tables.
+    if guessed := input_format is None and name in (None, "text"):
+        starts = [line[:2000] for line in head]
+        name = next((name for name in FORMATS if FORMATS[name]().recognises(starts)), None)
+    return Opened(name or otherwise, head, chain(head, lines), guessed)
 
 
 def read_input(
-    path: PathLike, input_format: str | None, language: str | None, contractions: Contractions
+    path: PathLike,
+    input_format: str | None = None,
+    language: str | None = None,
+    contractions: Contractions | None = None,
+    *,
+    otherwise: str = "text",
+    lenient: bool = False,
 ) -> Iterator[Sentence]:
-    """The sentences of a cupt, CoNLL-U or text file, told apart by name and then by content."""
-    if input_format not in (None, *INPUT_FORMATS):
-        raise UsageError(f"the input format is one of {', '.join(INPUT_FORMATS)}")
-    lines = read_lines(path)
-    if input_format is None and uncompressed_name(path).suffix.lower() not in TABLE_SUFFIXES:
-        head = list(islice(lines, 30))
-        lines = chain(head, lines)
-        # Even a .txt file is looked into, since spreadsheets give that name to tables.
-        marks = (HEADER, SOURCE_ID, SENT_ID, _ROW)
-        if not any(mark.match(line[:2000]) for line in head for mark in marks):
-            input_format = "text"
-    if input_format in ("text", "lines"):
-        splitter = TextSplitter(language, contractions)
-        return splitter.split(lines, display_name(path), by_line=input_format == "lines")
-    return parse_lines(lines, display_name(path))
+    """A file of nothing but comments gives one sentence without words."""
+    name, _, lines, guessed = open_input(path, input_format, otherwise)
+    options = ReadOptions(display_name(path), language, contractions or {}, lenient)
+    sentences = FORMATS[name]().read(lines, options)
+    yield from (
+        _naming_the_guess(sentences, name) if guessed and otherwise == "text" != name else sentences
+    )
+
+
+def _naming_the_guess(sentences: Iterator[Sentence], name: str) -> Iterator[Sentence]:
+    try:
+        yield from islice(sentences, 1)
+    except InputError as error:
+        error.cause += f". The file was taken for {name}; if it is text, add --input-format text"
+        raise
+    yield from sentences
+
+
+def read_sentences(
+    path: PathLike, input_format: str | None = None, *, lenient: bool = False
+) -> Iterator[Sentence]:
+    """Stream the sentences of a file that holds MWEs: cupt, CoNLL-U, conllulex or JSONL.
+
+    Args:
+        path: the file, compressed or not; `-` is standard input.
+        input_format: a format's name, where the file's name and content do not tell it.
+        lenient: only warn of the faults that the official scorer reads through.
+    """
+    return filter(len, read_input(path, input_format, otherwise="cupt", lenient=lenient))
+
+
+def write_sentences(
+    sentences: Iterable[Sentence], path: PathLike | None, output_format: str
+) -> None:
+    """Write a file, or onto standard output, as `cupt`, `conllu`, `conllulex` or `jsonl`."""
+    write_text(path, writer_of(output_format).write(sentences))
+
+
+def writer_of(name: str) -> Format:
+    if name not in output_formats():
+        raise UsageError(f"the output format is one of {', '.join(output_formats())}, not {name!r}")
+    return FORMATS[name]()
+
+
+def read_annotated(path: PathLike, *, lenient: bool = False) -> list[Sentence]:
+    """The annotated sentences of a gold or training file, which must have some."""
+    sentences = list(read_sentences(path, lenient=lenient))
+    annotated = [sentence for sentence in sentences if sentence.annotated]
+    name = display_name(path)
+    if not sentences:
+        raise InputError("the file is empty; give an annotated cupt file", name)
+    if len(annotated) < len(sentences):
+        line = next(s for s in sentences if not s.annotated).location[1]
+        if not annotated:
+            raise InputError(BLIND, name, line)
+        skipped = len(sentences) - len(annotated)
+        log.warning("%s:%s: %d sentences are not annotated ('_'): left out", name, line, skipped)
+    return annotated
+
+
+def read_dev(path: PathLike, *, lenient: bool = False) -> list[Sentence]:
+    """Some copies of the corpora hold an empty dev file where there is no dev split."""
+    if os.path.isfile(path) and next(read_sentences(path, lenient=lenient), None) is None:
+        log.warning("%s is empty, which counts as no dev split", path)
+        return []
+    return read_annotated(path, lenient=lenient)

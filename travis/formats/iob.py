@@ -1,30 +1,29 @@
 """Whole files from MWE codes to tags and back."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from travis.errors import InputError, excerpt
-from travis.files import PathLike
+from travis.formats.cupt.blocks import Block
 from travis.formats.cupt.codes import format_cells
 from travis.formats.cupt.columns import MWE_COLUMN, NO_MWE, split_row
 from travis.formats.cupt.reader import parse_lines
 from travis.formats.cupt.writer import replace_cells
-from travis.lines import display_name, read_lines
-from travis.sentence import MISSING, Block, Sentence
+from travis.sentence import MISSING, Sentence
 from travis.tagging.schemes import OUTSIDE, decode, encode, held_by, is_tag
 
 
-def to_tags(path: PathLike, scheme: str, counts: Counter[str]) -> Iterator[str]:
+def to_tags(lines: Iterable[str], name: str, scheme: str, counts: Counter[str]) -> Iterator[str]:
     """The file with tags in its MWE column; `counts` gains its "mwes" and those "lost"."""
-    for sentence, block, cells in _blocks(path, codes=True):
+    for sentence, block, cells in _blocks(lines, name, codes=True):
         held = held_by(scheme, sentence.mwes)
         counts.update(mwes=len(sentence.mwes), lost=len(sentence.mwes) - len(held))
         tags = encode(held, len(sentence), scheme)
         yield _rewritten(block, cells, tags, OUTSIDE)
 
 
-def to_codes(path: PathLike, counts: Counter[str]) -> Iterator[str]:
-    for sentence, block, cells in _blocks(path, codes=False):
+def to_codes(lines: Iterable[str], name: str, counts: Counter[str]) -> Iterator[str]:
+    for sentence, block, cells in _blocks(lines, name, codes=False):
         for row, cell in zip(block.word_rows, cells, strict=True):
             if cell != MISSING and not is_tag(cell):
                 cause = f"{excerpt(cell)} is no tag; write O, B-CATEGORY or I-CATEGORY"
@@ -34,10 +33,12 @@ def to_codes(path: PathLike, counts: Counter[str]) -> Iterator[str]:
         yield _rewritten(block, cells, format_cells(mwes, len(sentence)), NO_MWE)
 
 
-def _blocks(path: PathLike, codes: bool) -> Iterator[tuple[Sentence, Block, list[str]]]:
-    for sentence in parse_lines(read_lines(path), display_name(path), codes=codes):
+def _blocks(
+    lines: Iterable[str], name: str, codes: bool
+) -> Iterator[tuple[Sentence, Block, list[str]]]:
+    for sentence in parse_lines(lines, name, codes=codes):
         block = sentence.block
-        assert block is not None
+        assert isinstance(block, Block)
         if MWE_COLUMN not in block.columns:
             cause = f"no {MWE_COLUMN} column to convert; give a cupt file"
             raise InputError(cause, block.path, block.first_line)

@@ -1,22 +1,84 @@
 """Which files a batch of inputs names, and where each one's output goes."""
 
+import logging
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from travis.errors import InputError, UsageError
-from travis.files import STANDARD_STREAM
-from travis.formats.inputs import TABLE_SUFFIXES, uncompressed_name
+from travis.files import STANDARD_STREAM, PathLike, uncompressed_name
+from travis.formats.inputs import format_by_suffix, writer_of
+from travis.registry import FORMATS
 
-_INPUT_SUFFIXES = (*TABLE_SUFFIXES, ".txt")
+log = logging.getLogger(__name__)
+
+_ABOUT_A_CORPUS = re.compile(
+    r"([a-z]{2,3}[-_.])?(read_?me|licen[cs]e|copying|notice|changelog|authors|citation)([-_.].*)?",
+    re.IGNORECASE,
+)
+_NAMED_FILES = 12
+
+
+def files_in(folder: PathLike, *, text: bool, skip: PathLike | None = None) -> list[str]:
+    """Those of a known format, at any depth. `skip` is an output folder, which holds no input."""
+    root, skipped = Path(folder), Path(skip).resolve() if skip else None
+    if skipped and (skipped == root.resolve() or not skipped.is_relative_to(root.resolve())):
+        skipped = None
+    files = [
+        str(path)
+        for path in sorted(root.rglob("*"))
+        if format_by_suffix(path) not in ((None,) if text else (None, "text"))
+        and not (format_by_suffix(path) == "text" and _ABOUT_A_CORPUS.fullmatch(path.stem))
+        and not path.is_dir()
+        and not any(part.startswith(".") for part in path.relative_to(root).parts)
+        and not (skipped and path.resolve().is_relative_to(skipped))
+    ]
+    if not files:
+        names = (name for name in FORMATS if text or name != "text")
+        suffixes = dict.fromkeys(suffix for name in names for suffix in FORMATS[name].suffixes)
+        raise InputError(f"no file in it ends in {', '.join(suffixes)}; name the files", folder)
+    return files
+
+
+def annotated_files(path: PathLike, split: str | None = None) -> list[str]:
+    """A file, or a folder's. Of a corpus's folder only `split`, so never test for train."""
+    if path == STANDARD_STREAM or not os.path.isdir(path):
+        return [str(path)]
+    files = files_in(path, text=False)
+    splits = [Path(file).name.lower().partition(".")[0] for file in files]
+    if split and "train" in splits:
+        return [file for file, name in zip(files, splits, strict=True) if name == split]
+    return files
+
+
+def input_files(
+    inputs: Sequence[str], output: str | None = None, *, text: bool = True
+) -> list[str]:
+    files = []
+    for name in inputs:
+        if name == STANDARD_STREAM or not os.path.isdir(name):
+            files.append(name)
+            continue
+        found = files_in(name, text=text, skip=output)
+        files += found
+        names = [os.path.relpath(file, name) for file in found[:_NAMED_FILES]]
+        more = f" and {len(found) - len(names)} more" * (len(found) > len(names))
+        log.info("%s: taking %s%s", name, ", ".join(names), more)
+    return list({os.path.abspath(file): file for file in files}.values())
 
 
 def plan_outputs(
-    inputs: Sequence[str], output: str | None, output_format: str
+    inputs: Sequence[str],
+    output: str | None,
+    output_format: str,
+    suffix: str | None = None,
+    *,
+    text: bool = True,
 ) -> list[tuple[str, str | None]]:
     """Each input file with its output file; None is standard output."""
-    files = [file for name in inputs for file in _files_of(name, output)]
-    files = list({os.path.abspath(file): file for file in files}.values())
+    suffix = suffix or next(iter(writer_of(output_format).suffixes), f".{output_format}")
+    files = input_files(inputs, output, text=text)
     if output is None or output == STANDARD_STREAM:
         return [(file, None) for file in files]
     one_file = len(inputs) == 1 and not os.path.isdir(inputs[0])
@@ -30,7 +92,7 @@ def plan_outputs(
     base = os.path.commonpath([p if os.path.isdir(p) else os.path.dirname(p) for p in absolute])
     sources: dict[Path, str] = {}
     for file in files:
-        target = Path(output, _output_name(Path(os.path.relpath(file, base)), output_format))
+        target = Path(output, f"{output_stem(Path(os.path.relpath(file, base)))}{suffix}")
         if target in sources:
             raise UsageError(f"{sources[target]} and {file} would both go to {target}; rename one")
         sources[target] = file
@@ -41,32 +103,9 @@ def plan_outputs(
     return [(file, str(target)) for target, file in sources.items()]
 
 
-def _files_of(name: str, output: str | None) -> list[str]:
-    if name == STANDARD_STREAM or not os.path.isdir(name):
-        return [name]
-    folder = Path(name)
-    # An output folder inside the input folder holds no input.
-    skipped = Path(output).resolve() if output else None
-    if skipped and (skipped == folder.resolve() or not skipped.is_relative_to(folder.resolve())):
-        skipped = None
-    files = [
-        str(path)
-        for path in sorted(folder.rglob("*"))
-        if uncompressed_name(path).suffix.lower() in _INPUT_SUFFIXES
-        and not path.is_dir()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not (skipped and path.resolve().is_relative_to(skipped))
-    ]
-    if not files:
-        raise InputError(
-            f"no file in it ends in {', '.join(_INPUT_SUFFIXES)}; name the files", name
-        )
-    return files
-
-
-def _output_name(relative: Path, output_format: str) -> Path:
+def output_stem(relative: Path) -> Path:
     plain = uncompressed_name(relative)
-    stem = plain.stem if plain.suffix.lower() in _INPUT_SUFFIXES else plain.name
+    stem = plain.stem if format_by_suffix(plain) else plain.name
     if stem.lower().endswith(".blind"):
         stem = stem[: -len("blind")] + "system"  # the shared task's name for a submission
-    return plain.with_name(f"{stem}.{output_format}")
+    return plain.with_name(stem)

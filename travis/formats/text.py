@@ -1,31 +1,41 @@
 """Raw text to sentences whose words know their place in it."""
 
+import io
 import logging
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
 
 from travis import limits
 from travis.errors import InputError, TravisError, require_extra, summarise
-from travis.sentence import Sentence, Token, normalise
+from travis.formats.base import Contractions, Format, ReadOptions
+from travis.languages import base_code, facts_of
+from travis.machine import without_torch
+from travis.normalising import normalise, normalise_with_offsets
+from travis.sentence import Sentence, Token, compose
 
 log = logging.getLogger(__name__)
 
-Contractions = Mapping[str, Sequence[str]]
 _CHUNK_CHARACTERS = 50_000
+_LONG_RUN = re.compile(r"(?:[^\w\s]|_){40,}")
+# Armenian, Indic scripts, Georgian, Ethiopic, and the letters of Egyptological transliteration.
+_UNLISTED = (
+    r"[\u0531-\u0587\u0900-\u0dff\u10a0-\u10ff\u1200-\u135a\u1c90-\u1cbf\u1e00-\u1fff\ua720-\ua7ff]"
+)
 
 
-def learn_contractions(sentences: Iterable[Sentence]) -> dict[str, list[str]]:
+def fit_contractions(sentences: Iterable[Sentence]) -> dict[str, list[str]]:
     """The surface tokens that the corpus's range lines split more often than not."""
     splits: dict[str, Counter[tuple[str, ...]]] = {}
     whole: Counter[str] = Counter()
     for sentence in sentences:
-        words = [normalise(word) for word in sentence.words]
+        words = [compose(word) for word in sentence.words]
         whole.update(words)
         for form, first, count in sentence.block.ranges if sentence.block else ():
             parts = tuple(words[first : first + count])
-            splits.setdefault(normalise(form), Counter())[parts] += 1
+            splits.setdefault(compose(form), Counter())[parts] += 1
             whole.subtract(parts)
     return {
         form: list(parts)
@@ -34,43 +44,70 @@ def learn_contractions(sentences: Iterable[Sentence]) -> dict[str, list[str]]:
     }
 
 
-def expand(surface: str, contractions: Contractions) -> Sequence[str]:
+def expand(surface: str, contractions: Contractions, language: str | None = None) -> Sequence[str]:
     """The words that the corpus would make of one surface token."""
-    form = normalise(surface)
+    form = normalise(surface, language)
     if parts := contractions.get(form):
         return parts
-    if parts := contractions.get(form.lower()):
-        return [parts[0].capitalize(), *parts[1:]]
-    return [surface]
+    if not (parts := contractions.get(form.lower())):
+        return [surface]
+    return (
+        [p.upper() for p in parts]
+        if form.isupper() and len(form) > 1
+        else [parts[0].capitalize(), *parts[1:]]
+    )
 
 
 @cache
 def _pipeline(language: str) -> Any:
     require_extra("spacy", "raw text", "spacy")
-    import spacy
+    with without_torch():  # which takes seconds to import, and splits no text
+        import spacy
 
+    marks = facts_of(language).sentence_ends
     try:
         spacy.util.get_lang_class(language)
     except ImportError:
-        log.warning("spaCy has no rules for %r: splitting at spaces and punctuation", language)
+        log.info("spaCy has no rules for %r: splitting at spaces and punctuation", language)
         language = "xx"
+    return _blank_pipeline(language, marks)
+
+
+@cache
+def _blank_pipeline(language: str, marks: str) -> Any:
+    import spacy
+    from spacy.pipeline import Sentencizer
+
     # spaCy's default for Chinese is one word for each character.
     config = {"nlp": {"tokenizer": {"segmenter": "jieba"}}} if language == "zh" else {}
     try:
         pipeline = spacy.blank(language, config=config)
     except ImportError as error:
         raise TravisError(
-            f"raw text in {language!r} needs a package: {summarise(error)}"
+            f"raw text in {language!r} needs the 'spacy' extra, or a package: {summarise(error)}"
         ) from error
-    pipeline.add_pipe("sentencizer")
+    ends = [*Sentencizer.default_punct_chars, *marks, *(f"{a}{b}" for a in "!?" for b in "!?")]
+    pipeline.add_pipe("sentencizer", config={"punct_chars": ends})
     pipeline.max_length = 2 * limits.SENTENCE_CHARACTERS
+    if pipeline.Defaults.suffixes and hasattr(pipeline.tokenizer, "suffix_search"):
+        # spaCy's rules part a mark only from the scripts that they list, and not from Georgian.
+        others = re.escape("".join(end for end in ends if len(end) == 1 and end != "."))
+        added = [rf"(?<={_UNLISTED})(?<=\S\S)\.", f"[{others}]"]
+        suffixes = spacy.util.compile_suffix_regex([*pipeline.Defaults.suffixes, *added])
+        pipeline.tokenizer.suffix_search = suffixes.search
     return pipeline
 
 
 class TextSplitter:
     def __init__(self, language: str | None, contractions: Contractions) -> None:
-        self._pipeline = _pipeline((language or "xx").lower())
-        self._contractions = contractions
+        self._language = language
+        self._pipeline = _pipeline(base_code(language).lower() or "xx")
+        self._contractions = {normalise(form, language): v for form, v in contractions.items()}
+
+    def split_text(self, text: str) -> Iterator[Sentence]:
+        if not isinstance(text, str):
+            raise TypeError("predict_text takes one string; for several texts use predict_texts")
+        return self.split(io.StringIO(text, newline=""))
 
     def split(
         self, lines: Iterable[str], name: str | None = None, *, by_line: bool = False
@@ -95,27 +132,47 @@ class TextSplitter:
     def _sentences(
         self, text: str, offset: int, whole: bool, name: str | None, line: int
     ) -> list[Sentence]:
-        if not text.strip():
-            return []
-        too_long = InputError(
-            f"sentence longer than the limit of {limits.SENTENCE_WORDS:,} words or "
-            f"{limits.LINE_CHARACTERS:,} characters; if each line is one, use --input-format lines",
-            name,
-            line,
-        )
-        document = self._pipeline(text)
         sentences = []
-        for span in [document[:]] if whole else document.sents:
-            found = [(word.text, word.idx) for word in span if not word.is_space]
+        for spans in self._word_spans(text, whole) if text.strip() else ():
             tokens = tuple(
-                Token(form, start=offset + at, end=offset + at + len(surface))
-                for surface, at in found
-                for form in expand(surface, self._contractions)
+                Token(form, start=offset + start, end=offset + end)
+                for start, end in spans
+                for form in expand(text[start:end], self._contractions, self._language)
             )
-            if not tokens:
-                continue
-            own_text = text[found[0][1] : found[-1][1] + len(found[-1][0])]
+            own_text = text[spans[0][0] : spans[-1][1]]
             if len(tokens) > limits.SENTENCE_WORDS or len(own_text) > limits.LINE_CHARACTERS:
-                raise too_long
+                cause = (
+                    f"sentence longer than the limit of {limits.SENTENCE_WORDS:,} words or "
+                    f"{limits.LINE_CHARACTERS:,} characters; if each line is one, use "
+                    "--input-format lines"
+                )
+                raise InputError(cause, name, line)
             sentences.append(Sentence(tokens, annotated=False, text=own_text))
         return sentences
+
+    def _word_spans(self, text: str, whole: bool) -> Iterator[list[tuple[int, int]]]:
+        """Each sentence's words, found in the normalised text and located in the given one."""
+        normalised, places = normalise_with_offsets(text, self._language)
+        # spaCy strips punctuation a character at a time, which for a long run takes minutes.
+        document = self._pipeline(_LONG_RUN.sub(lambda run: "x" * len(run[0]), normalised))
+        for sentence in [document[:]] if whole else document.sents:
+            spans = [(word.idx, word.idx + len(word)) for word in sentence if not word.is_space]
+            spans = [(places[a], places[b]) for a, b in spans] if places else spans
+            if spans := [(start, end) for start, end in spans if start < end]:
+                yield spans
+
+
+class Text(Format):
+    suffixes: ClassVar[tuple[str, ...]] = (".txt",)
+    _by_line = False
+
+    def read(self, lines: Iterable[str], options: ReadOptions) -> Iterator[Sentence]:
+        splitter = TextSplitter(options.language, options.contractions)
+        return splitter.split(lines, options.name, by_line=self._by_line)
+
+
+class Lines(Text):
+    """One sentence a line."""
+
+    suffixes = ()
+    _by_line = True

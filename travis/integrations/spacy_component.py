@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,11 +17,37 @@ from travis.sentence import MISSING, Sentence, Token
 if TYPE_CHECKING:
     from travis.systems.identifier import Identifier
 
+# Where spaCy keeps a plain extension, and so where a Doc that was saved earlier has its MWEs.
+_KEY = ("._.", "mwes", None, None)
+_LISTS = ("lexicon", "dictionary", "exclude")
+
+
+def _get_mwes(doc: Doc) -> list[dict[str, Any]] | None:
+    """`tokens` are worked out from the characters, so they follow merges and splits."""
+    mwes = doc.user_data.get(_KEY)
+    for mwe in (mwe for mwe in mwes or () if "offsets" in mwe):
+        spans = (doc.char_span(*span, alignment_mode="expand") for span in mwe["offsets"])
+        mwe["tokens"] = sorted({token.i for span in spans for token in span or ()})
+    return mwes
+
+
 if not Doc.has_extension("mwes"):
-    Doc.set_extension("mwes", default=None)
+    Doc.set_extension(
+        "mwes", getter=_get_mwes, setter=lambda doc, v: doc.user_data.update({_KEY: v})
+    )
+if not Span.has_extension("canonical"):
+    Span.set_extension("canonical", getter=lambda span: span.id_ or None)
 
 
-@Language.factory("travis", default_config={"revision": None, "backend": "auto", "threshold": None})
+@Language.factory(
+    "travis",
+    default_config={
+        **dict.fromkeys(("revision", "threshold", "lang", "categories", *_LISTS)),
+        "model": "ready",
+        "backend": "auto",
+        "spans_key": "mwes",
+    },
+)
 def make_component(
     nlp: Language,
     name: str,
@@ -28,19 +55,32 @@ def make_component(
     revision: str | None,
     backend: str,
     threshold: float | None,
+    lang: str | None = None,
+    categories: str | list[str] | None = None,
+    lexicon: str | list[str] | None = None,
+    dictionary: str | list[str] | None = None,
+    exclude: str | list[str] | None = None,
+    spans_key: str = "mwes",
 ) -> "Component":
-    return Component(model, revision, backend, threshold)
+    given = zip(_LISTS, (lexicon, dictionary, exclude), strict=True)
+    lists = {
+        kind: [paths] if isinstance(paths, str) else list(paths or ()) for kind, paths in given
+    }
+    options = {"revision": revision, "backend": backend, "lang": lang, "categories": categories}
+    return Component(model, options, threshold, lists, spans_key, nlp.lang)
 
 
+@dataclass(eq=False)
 class Component:
-    """Sets `doc._.mwes`, in plain data so that it survives `to_bytes`, and `doc.spans["mwes"]`."""
+    """Sets `doc._.mwes`, in plain data so that it survives `to_bytes`, and `doc.spans`."""
 
-    def __init__(
-        self, source: str, revision: str | None, backend: str, threshold: float | None
-    ) -> None:
-        self._source, self._revision, self._backend = source, revision, backend
-        self._threshold = threshold
-        self._model: Identifier | None = None
+    source: str
+    options: dict[str, Any]
+    threshold: float | None
+    lists: dict[str, list[str]]
+    spans_key: str
+    pipeline_language: str
+    _model: "Identifier | None" = field(default=None, repr=False)
 
     @property
     def model(self) -> "Identifier":
@@ -48,7 +88,14 @@ class Component:
         if self._model is None:
             from travis.loading import load
 
-            self._model = load(self._source, revision=self._revision, backend=self._backend)
+            model = load(self.source, **self.options)
+            if len(model.languages) != 1 and self.pipeline_language != "xx":
+                model.language = model.language or self.pipeline_language.upper()
+            adders = (model.add_lexicon, model.add_dictionary, model.exclude)
+            for kind, add in zip(_LISTS, adders, strict=True):
+                for path in self.lists[kind]:
+                    add(path)
+            self._model = model
         return self._model
 
     def __call__(self, doc: Doc) -> Doc:
@@ -57,16 +104,24 @@ class Component:
     def pipe(self, docs: Iterable[Doc], batch_size: int = 256) -> Iterator[Doc]:
         for batch in minibatch(docs, batch_size):
             parts = [(doc, *part) for doc in batch for part in self._sentences(doc)]
-            tagged = self.model.predict([part[1] for part in parts], threshold=self._threshold)
+            tagged = self.model.predict([part[1] for part in parts], threshold=self.threshold)
             for doc in batch:
-                doc._.mwes, doc.spans["mwes"] = [], []
+                doc.user_data[_KEY], doc.spans[self.spans_key] = [], []
             for (doc, _, indexes), sentence in zip(parts, tagged, strict=True):
                 for mwe in sentence.mwes:
-                    own = sorted({indexes[position] for position in mwe.positions})
-                    doc._.mwes.append(
-                        {"tokens": own, "category": mwe.category, "confidence": mwe.confidence}
+                    tokens = sorted({indexes[position] for position in mwe.positions})
+                    record = {
+                        "tokens": tokens,
+                        "category": mwe.category,
+                        "confidence": mwe.confidence,
+                        "canonical": (canonical := sentence.canonical_of(mwe)),
+                        "offsets": [[doc[i].idx, doc[i].idx + len(doc[i])] for i in tokens],
+                    }
+                    doc.user_data[_KEY].append(
+                        record | ({"entry": dict(mwe.entry)} if mwe.entry else {})
                     )
-                    doc.spans["mwes"].append(Span(doc, own[0], own[-1] + 1, mwe.category))
+                    span = Span(doc, tokens[0], tokens[-1] + 1, mwe.category, span_id=canonical)
+                    doc.spans[self.spans_key].append(span)
             yield from batch
 
     def _sentences(self, doc: Doc) -> Iterator[tuple[Sentence, list[int]]]:
@@ -75,27 +130,60 @@ class Component:
             starts = [sentence.start for sentence in doc.sents]
         else:
             starts = [i for i, first in enumerate(Sentencizer().predict([doc])[0]) if first]
+        language = self.model.text_language()
+        contractions = self.model.contractions(language)
         for start, end in zip(starts, [*starts[1:], len(doc)], strict=False):
             tokens, indexes = [], []
             for word in (word for word in doc[start:end] if not word.is_space):
-                forms = expand(word.text, self.model.manifest.contractions)
+                forms = expand(word.text, contractions, language)
                 analysis = (word.lemma_ or MISSING, word.pos_ or MISSING) if len(forms) == 1 else ()
-                tokens += [Token(form, *analysis) for form in forms]
+                place = {"start": word.idx, "end": word.idx + len(word)}
+                tokens += [Token(form, *analysis)._replace(**place) for form in forms]
                 indexes += [word.i] * len(forms)
-            yield Sentence(tuple(tokens), annotated=False), indexes
+            yield _with_tree(Sentence(tuple(tokens), annotated=False), doc, indexes), indexes
 
     def to_disk(self, path: Path, exclude: Iterable[str] = ()) -> None:
         from travis.loading import open_folder
-        from travis.storage.model_folder import DEV_LOGITS, LOCAL_PATHS
+        from travis.ready import is_ready
+        from travis.storage.installing import copy_model
+        from travis.storage.model_folder import PRIVATE_FILES
 
-        folder = open_folder(self._source, self._revision).path
-        if folder.resolve() != Path(path).resolve():
-            private = shutil.ignore_patterns(DEV_LOGITS, LOCAL_PATHS)
-            shutil.copytree(folder, path, ignore=private, dirs_exist_ok=True)
+        path = Path(path)
+        if not is_ready(self.source):  # which any installation has
+            folder = open_folder(self.source, self.options["revision"])
+            copy_model(folder, path, overwrite=True, leave_out=PRIVATE_FILES)
+        for source, copy in self._copies(path):
+            if Path(source).is_file() and Path(source).resolve() != copy.resolve():
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, copy)
 
     def from_disk(self, path: Path, exclude: Iterable[str] = ()) -> "Component":
-        self._source, self._revision, self._model = str(Path(path).resolve()), None, None
+        path, self._model = Path(path).resolve(), None
+        if (path / "travis.json").exists():
+            self.source, self.options["revision"] = str(path), None
+        saved = {source: str(copy) for source, copy in self._copies(path) if copy.exists()}
+        self.lists = {kind: [saved.get(s, s) for s in paths] for kind, paths in self.lists.items()}
         return self
+
+    def _copies(self, path: Path) -> Iterator[tuple[str, Path]]:
+        for kind, sources in self.lists.items():
+            for number, source in enumerate(sources):
+                yield source, path / "lists" / f"{kind}-{number}" / Path(source).name
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_model": None}
+
+
+def _with_tree(sentence: Sentence, doc: Doc, indexes: list[int]) -> Sentence:
+    """The parser's tree, unless contractions were split into words that it does not have."""
+    positions = {index: position for position, index in enumerate(indexes)}
+    if len(positions) < len(indexes) or not all(doc[index].dep for index in indexes):
+        return sentence
+    tokens = (
+        token._replace(
+            head=-1 if doc[i].head.i == i else positions.get(doc[i].head.i),
+            deprel=doc[i].dep_.lower(),
+        )
+        for token, i in zip(sentence.tokens, indexes, strict=True)
+    )
+    return replace(sentence, tokens=tuple(tokens))

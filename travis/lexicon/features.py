@@ -1,4 +1,4 @@
-"""What there is to notice about a match. Training counts how often each cue marks a real MWE."""
+"""The features of a match. Training counts how often each one marks a real MWE."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,24 +9,24 @@ from travis.lexicon.lemmatizer import AnalysedSentence
 from travis.lexicon.matching import Key
 from travis.sentence import gap_size
 
-# Each cue's weight before training has had its say: five of the expression, five of its category.
+# Of the bias, five features of the expression, five of its category, the gap, and attestation.
 PRIOR_WEIGHTS = (0.0, *[0.2] * 10, 0.3, *[0.3] * 5)
-_OWN_CUES = 5
+_EXPRESSION_FEATURES = 5
 
 
 class Match(NamedTuple):
     positions: tuple[int, ...]
     key: Key
     category: str
-    cues: list[str]
-    gap_cues: list[str]
+    features: list[str]
+    gap_features: list[str]
 
 
 def gap_class(gap: int) -> int:
     return gap if gap < 4 else min(gap.bit_length() + 1, 6)
 
 
-def describe(
+def extract_features(
     found: Mapping[tuple[int, ...], Key], analysis: AnalysedSentence, categories: Mapping[Key, str]
 ) -> Iterator[Match]:
     users = defaultdict(list)
@@ -49,7 +49,7 @@ def describe(
         between = [
             analysis.tags[p] for p in range(positions[0], positions[-1]) if p not in positions
         ]
-        cues = [
+        features = [
             f"near\t{name}\t{gap <= 2 and tightest}",
             f"order\t{order}\t{tightest}",
             f"gap\t{name}\t{gap_class(gap)}",
@@ -61,27 +61,20 @@ def describe(
             f"covered\t{category}\t{covered}",
             f"between\t{category}\t{' '.join(between) if gap <= 2 else '...'}",
         ]
-        gap_cues = [f"in gap\t{category}\t{tag}" for tag in sorted(set(between))]
-        yield Match(positions, key, category, cues, gap_cues)
+        gap_features = [f"in gap\t{category}\t{tag}" for tag in sorted(set(between))]
+        yield Match(positions, key, category, features, gap_features)
 
 
-def features(
+def log_odds(
     match: Match, counts: Mapping[str, Sequence[int]], leave_out: Mapping[str, Sequence[int]]
 ) -> list[float]:
-    """Each cue's log-odds by the (literal, real) counts, and whether it ever marked a real MWE."""
+    """Each feature's log-odds by its (literal, real) counts, and whether it marked a real MWE."""
     odds, attested = [], []
-    for cue in (*match.cues, *match.gap_cues):
-        literal, real = counts.get(cue, (0, 0))
-        if cue in leave_out:
-            literal, real = literal - leave_out[cue][0], real - leave_out[cue][1]
+    for feature in (*match.features, *match.gap_features):
+        literal, real = counts.get(feature, (0, 0))
+        if feature in leave_out:
+            literal, real = literal - leave_out[feature][0], real - leave_out[feature][1]
         odds.append(log((real + 0.5) / (literal + 0.5)))
         attested.append(float(real > 0))
-    worst_in_gap = min(odds[len(match.cues) :], default=0.0)
-    return [1.0, *odds[: len(match.cues)], worst_in_gap, *attested[:_OWN_CUES]]
-
-
-def listed(words: Sequence[str]) -> list[str]:
-    """The cues of an expression that stands in the given order with a small gap."""
-    name = " ".join(sorted(words))
-    gaps = [f"gap\t{name}\t{gap}" for gap in range(3)]
-    return [f"near\t{name}\t{True}", f"order\t{' '.join(words)}\t{True}", *gaps]
+    worst_in_gap = min(odds[len(match.features) :], default=0.0)
+    return [1.0, *odds[: len(match.features)], worst_in_gap, *attested[:_EXPRESSION_FEATURES]]

@@ -1,20 +1,36 @@
-"""The lemmas and POS that a system sees: the input's own, or guesses from the training data."""
+"""The lemmas and POS that a system sees: the input's own, or guesses."""
 
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from os.path import commonprefix
 from typing import NamedTuple
 
+from travis.categories import UPOS
+from travis.languages import facts_of
 from travis.sentence import MISSING, Sentence, fold
-from travis.storage.model_folder import Stored
+from travis.stored import Stored
 
 log = logging.getLogger(__name__)
 
 _SUFFIX_LENGTHS = (3, 2, 1, 0)
 _STEM = 3
 _LEAST_WORDS, _MOST_UNKNOWN = 20, 0.8
+_HELD_OUT = 5
+
+
+@lru_cache(maxsize=1 << 16)
+def lemmatize(form: str, language: str | None) -> str:
+    """simplemma's lemma in lower case, or the form where it lacks the language."""
+    if not language or not form[:1].isalpha() or len(form) > 60:
+        return form.lower()
+    import simplemma
+
+    try:
+        return fold(simplemma.lemmatize(form, facts_of(language).lemmatizer))
+    except ValueError:
+        return form.lower()
 
 
 class AnalysedSentence(NamedTuple):
@@ -24,6 +40,14 @@ class AnalysedSentence(NamedTuple):
     lemmas: list[str]
     tags: list[str]
     guessed: bool
+    # Whether the input's POS were put aside, since they are of another tagset.
+    foreign_tags: bool = False
+
+    @classmethod
+    def as_given(cls, sentence: Sentence) -> "AnalysedSentence":
+        tokens = sentence.tokens
+        lemmas = [fold(t.form if t.lemma == MISSING else t.lemma) for t in tokens]
+        return cls([fold(t.form) for t in tokens], lemmas, [t.upos for t in tokens], False)
 
     @property
     def columns(self) -> tuple[list[str], list[str], list[str]]:
@@ -37,9 +61,31 @@ class LookupLemmatizer(Stored):
     # Each training form's most frequent lemma and POS, and each ending's most frequent POS.
     words: dict[str, tuple[str, str]]
     endings: dict[str, str]
+    # The language in which simplemma is asked for unknown words, if that helps.
+    fallback: str | None = None
 
     @classmethod
     def fit(cls, sentences: Sequence[Sentence]) -> "LookupLemmatizer":
+        lookup = cls._count(sentences)
+        languages = {sentence.language for sentence in sentences}
+        if lookup.has_lemmas and len(languages) == 1 and (language := languages.pop()):
+            lookup.fallback = language if cls._fallback_helps(sentences, language) else None
+        return lookup
+
+    @classmethod
+    def _fallback_helps(cls, sentences: Sequence[Sentence], language: str) -> bool:
+        """Whether it gets more held-out MWEs' lemmas right: its conventions may be other ones."""
+        rest = cls._count([s for index, s in enumerate(sentences) if index % _HELD_OUT])
+        held = [[s.tokens[p] for p in m.positions] for s in sentences[::_HELD_OUT] for m in s.mwes]
+
+        def right(fallback: str | None) -> int:
+            rest.fallback = fallback
+            return sum(all(rest._guess(fold(t.form))[0] == fold(t.lemma) for t in m) for m in held)
+
+        return right(None) < len(held) and right(language) > right(None)
+
+    @classmethod
+    def _count(cls, sentences: Sequence[Sentence]) -> "LookupLemmatizer":
         counts: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
         for (form, lemma, tag), count in Counter(
             t[:3] for s in sentences for t in s.tokens
@@ -57,7 +103,7 @@ class LookupLemmatizer(Stored):
             endings={end: n.most_common(1)[0][0] for end, n in endings.items() if n.total() >= 3},
         )
 
-    def read(self, sentence: Sentence) -> AnalysedSentence:
+    def analyse(self, sentence: Sentence) -> AnalysedSentence:
         tokens = sentence.tokens
         forms = [fold(token.form) for token in tokens]
         lemmas, tags = forms, [MISSING] * len(tokens)
@@ -67,11 +113,22 @@ class LookupLemmatizer(Stored):
             lemmas = [form if t.lemma == MISSING else fold(t.lemma) for t, form in pairs]
         elif self.has_lemmas:
             lemmas, guessed = [self._guess(form)[0] for form in forms], True
-        if self.has_tags and any(token.upos != MISSING for token in tokens):
+        given = [token.upos for token in tokens if token.upos != MISSING] if self.has_tags else []
+        foreign = 2 * sum(tag in self._tagset for tag in given) < len(given)
+        if given and not foreign:
             tags = [token.upos for token in tokens]
         elif self.has_tags:
             tags, guessed = [self._guess(form)[1] for form in forms], True
-        return AnalysedSentence(forms, lemmas, tags, guessed)
+        return AnalysedSentence(forms, lemmas, tags, guessed, foreign)
+
+    @property
+    def vocabulary(self) -> set[str]:
+        return {*self.words, *self._lemma_tags}
+
+    @cached_property
+    def _tagset(self) -> frozenset[str]:
+        known = frozenset(tag for _, tag in self.words.values())
+        return known | UPOS if 2 * len(known & UPOS) > len(known) else known
 
     @cached_property
     def _lemma_tags(self) -> dict[str, str]:
@@ -89,6 +146,9 @@ class LookupLemmatizer(Stored):
     def _guess(self, form: str) -> tuple[str, str]:
         if known := self.words.get(form):
             return known
+        lemma = lemmatize(form, self.fallback)
+        if lemma != form and lemma in self._lemma_tags:
+            return lemma, self._lemma_tags[lemma]
         # An unseen inflection: try the changes of ending that lead known forms to their lemmas.
         stems = (
             (form[:cut], form[cut:]) for cut in range(max(len(form) - 6, _STEM), len(form) + 1)
@@ -102,34 +162,50 @@ class LookupLemmatizer(Stored):
         if options:
             return (lemma := max(options)[1]), self._lemma_tags[lemma]
         endings = (_ending(form, length) for length in _SUFFIX_LENGTHS)
-        return form, next((self.endings[end] for end in endings if end in self.endings), MISSING)
+        return lemma, next((self.endings[end] for end in endings if end in self.endings), MISSING)
 
 
 def _ending(form: str, length: int) -> str:
     return form[-length:] if length else ""
 
 
-class InputAnalyser:
-    """Reads input for a system that lives on its glossary, and says once what will hurt it."""
+def warn_if_unanalysed(training: Sequence[Sentence]) -> None:
+    tokens = [token for sentence in training for token in sentence.tokens]
+    if all(t.lemma == MISSING for t in tokens) or all(t.upos == MISSING for t in tokens):
+        log.warning("the training data has no lemmas or no POS: falling back to word forms")
 
-    def __init__(self, glossary: LookupLemmatizer) -> None:
-        self._glossary = glossary
+
+class InputAnalyser:
+    """Analyses input, and says once what will hurt the system."""
+
+    def __init__(self) -> None:
         self._said: set[str] = set()
 
-    def read(self, sentences: Sequence[Sentence]) -> list[AnalysedSentence]:
-        analyses = [self._glossary.read(sentence) for sentence in sentences]
-        if 2 * sum(analysis.guessed for analysis in analyses) > len(analyses):
-            self._warn(
+    def analyse(
+        self, lemmatizer: LookupLemmatizer, sentences: Sequence[Sentence]
+    ) -> list[AnalysedSentence]:
+        """For a system that lives on lemmas and POS."""
+        analyses = [lemmatizer.analyse(sentence) for sentence in sentences]
+        self.check_tagset(analyses)
+        if 2 * sum(a.guessed and not a.foreign_tags for a in analyses) > len(analyses):
+            self.warn(
                 "the input has no lemmas or no POS: falling back to word forms, looked up in the "
                 "training vocabulary. Lemmatised CoNLL-U input finds more MWEs"
             )
         words = [form for analysis in analyses for form in analysis.forms if form[:1].isalpha()]
-        unknown = sum(word not in self._glossary.words for word in words)
+        unknown = sum(word not in lemmatizer.words for word in words)
         if len(words) >= _LEAST_WORDS and unknown > _MOST_UNKNOWN * len(words):
-            self._warn("most of the input's words are unknown. Is it in the model's language?")
+            self.warn("most of the input's words are unknown. Is it in the model's language?")
         return analyses
 
-    def _warn(self, message: str) -> None:
+    def check_tagset(self, analyses: Sequence[AnalysedSentence]) -> None:
+        if 20 * sum(analysis.foreign_tags for analysis in analyses) > len(analyses):
+            self.warn(
+                "the input's POS tags are of another tagset than the training data's, so they are "
+                "ignored. Tags of the same set, as a rule Universal POS, find more MWEs"
+            )
+
+    def warn(self, message: str) -> None:
         if message not in self._said:
             self._said.add(message)
-            log.warning(message)
+            log.warning("%s", message)

@@ -1,21 +1,19 @@
 """The expressions of the training data, with the probability that a match is really one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
+from pydantic import Field, model_validator
 
-from travis.files import write_json
-from travis.lexicon import features as cues
+from travis.lexicon.features import PRIOR_WEIGHTS, Match, extract_features, log_odds
 from travis.lexicon.lemmatizer import AnalysedSentence, LookupLemmatizer
-from travis.lexicon.lists import Expression
-from travis.lexicon.matching import Key, Matcher, key_of
+from travis.lexicon.matching import Key, Matcher, in_any_order, key_of
 from travis.logistic import choose_threshold, fit_logistic, sigmoid
 from travis.scoring.scorer import word_sets
 from travis.sentence import MWE, Sentence
-from travis.storage.model_folder import ModelFolder, Stored
+from travis.stored import Stored
 
 FILE = "lexicon.json"
 Counts = dict[str, list[int]]
@@ -26,23 +24,23 @@ def pos_pattern(analysis: AnalysedSentence, positions: Sequence[int]) -> str:
 
 
 class Lexicon(Stored):
-    glossary: LookupLemmatizer
+    lemmatizer: LookupLemmatizer = Field(alias="glossary")
     longest_gap: int
     entries: list[tuple[Key, str]]
     # For each lemma of an entry: its count in training, and how often it was part of an MWE.
     lemma_counts: dict[str, tuple[int, int]]
     # How many training MWEs had each sequence of POS.
-    shapes: dict[str, int]
-    cue_counts: Counts = {}
-    weights: list[float] = list(cues.PRIOR_WEIGHTS)
+    pos_patterns: dict[str, int] = Field(alias="shapes")
+    feature_counts: Counts = Field({}, alias="cue_counts")
+    weights: list[float] = list(PRIOR_WEIGHTS)
     threshold: float = 0.5
 
     @classmethod
     def fit(cls, sentences: Sequence[Sentence], longest_gap: int = 20) -> "Lexicon":
-        glossary = LookupLemmatizer.fit(sentences)
-        analyses = [glossary.read(sentence) for sentence in sentences]
+        lemmatizer = LookupLemmatizer.fit(sentences)
+        analyses = [lemmatizer.analyse(sentence) for sentence in sentences]
         categories: dict[Key, Counter[str]] = defaultdict(Counter)
-        shapes: Counter[str] = Counter()
+        patterns: Counter[str] = Counter()
         as_part: Counter[str] = Counter()
         for sentence, analysis in zip(sentences, analyses, strict=True):
             as_part.update(
@@ -50,37 +48,40 @@ class Lexicon(Stored):
             )
             for mwe in sentence.mwes:
                 categories[key_of(analysis.lemmas, mwe.positions)][mwe.category] += 1
-                shapes[pos_pattern(analysis, mwe.positions)] += 1
+                patterns[pos_pattern(analysis, mwe.positions)] += 1
         totals = Counter(lemma for analysis in analyses for lemma in analysis.lemmas)
         widest = max((mwe.gap for sentence in sentences for mwe in sentence.mwes), default=0)
         lexicon = cls(
-            glossary=glossary,
+            glossary=lemmatizer,
             longest_gap=min(longest_gap, widest + 2),
             entries=[(key, counts.most_common(1)[0][0]) for key, counts in categories.items()],
             lemma_counts={lemma: (totals[lemma], as_part[lemma]) for lemma in sorted(as_part)},
-            shapes=shapes,
+            shapes=patterns,
+            cue_counts={},
         )
-        lexicon._weigh_cues(sentences, analyses, {key: n.total() for key, n in categories.items()})
+        lexicon._fit_weights(sentences, analyses, {key: n.total() for key, n in categories.items()})
         return lexicon
 
-    def _weigh_cues(
+    def _fit_weights(
         self, sentences: Sequence[Sentence], analyses: list[AnalysedSentence], uses: dict[Key, int]
     ) -> None:
-        """Each match is judged as if its sentence had not been seen, so no dev set is needed."""
-        judged = []
+        """Each match is scored as if its sentence had not been seen, so no dev set is needed."""
+        examples = []
         for sentence, analysis in zip(sentences, analyses, strict=True):
             gold = word_sets(sentence)
-            matches = self._matches(analysis)
-            own: Counts = {}
+            matches = [m for m in self._matches(analysis) if sentence.annotates(m.category)]
+            local: Counts = {}
             for match in matches:
-                for cue in (*match.cues, *match.gap_cues):
-                    for counts in (own, self.cue_counts):
-                        counts.setdefault(cue, [0, 0])[match.positions in gold] += 1
+                for feature in (*match.features, *match.gap_features):
+                    for counts in (local, self.feature_counts):
+                        counts.setdefault(feature, [0, 0])[match.positions in gold] += 1
             here = Counter(key_of(analysis.lemmas, mwe.positions) for mwe in sentence.mwes)
-            judged += [(m, own, m.positions in gold) for m in matches if uses[m.key] > here[m.key]]
-        rows = [cues.features(match, self.cue_counts, own) for match, own, _ in judged]
-        labels = [is_real for _, _, is_real in judged]
-        prior = np.array(cues.PRIOR_WEIGHTS)
+            examples += [
+                (m, local, m.positions in gold) for m in matches if uses[m.key] > here[m.key]
+            ]
+        rows = [log_odds(match, self.feature_counts, local) for match, local, _ in examples]
+        labels = [is_real for _, _, is_real in examples]
+        prior = np.array(PRIOR_WEIGHTS)
         self.weights = fit_logistic(rows, labels, prior, np.full(len(prior), 5.0))
         outcomes = list(zip(self._probabilities(rows), labels, strict=True))
         self.threshold = choose_threshold(outcomes, sum(uses.values()))
@@ -90,42 +91,32 @@ class Lexicon(Stored):
         return dict(self.entries)
 
     @cached_property
-    def _matcher(self) -> Matcher:
-        matcher = Matcher(
-            {k: counts[0] for k, counts in self.lemma_counts.items()}, self.longest_gap
-        )
-        for key in self._categories:
-            matcher.add(key)
-        return matcher
+    def _matcher(self) -> Matcher[Key]:
+        counts = self.lemma_counts
+        return Matcher(((k, k) for k in self._categories), lambda w: counts.get(w, (0, 0))[0])
 
-    def _matches(self, analysis: AnalysedSentence) -> list[cues.Match]:
-        return list(cues.describe(self._matcher.find(analysis.lemmas), analysis, self._categories))
+    def _matches(self, analysis: AnalysedSentence) -> list[Match]:
+        places: dict[str, list[int]] = defaultdict(list)
+        for position, lemma in enumerate(analysis.lemmas):
+            places[lemma].append(position)
+        found = {
+            positions: key
+            for anchor, key in self._matcher.find(places)
+            for positions in in_any_order(key, anchor, places, self.longest_gap)
+        }
+        return list(extract_features(found, analysis, self._categories))
 
     def _probabilities(self, rows: list[list[float]]) -> list[float]:
         return sigmoid(np.array(rows) @ self.weights).tolist() if rows else []
 
     def candidates(self, analysis: AnalysedSentence) -> list[MWE]:
         matches = self._matches(analysis)
-        rows = [cues.features(match, self.cue_counts, {}) for match in matches]
+        rows = [log_odds(match, self.feature_counts, {}) for match in matches]
         pairs = zip(matches, self._probabilities(rows), strict=True)
         return [MWE(match.positions, match.category, p) for match, p in pairs]
 
-    def add(self, expressions: Iterable[Expression]) -> None:
-        """A user's expressions count as seen a few times, in their order and with small gaps."""
-        for words, category in expressions:
-            key = tuple(sorted(words))
-            if key not in self._categories:
-                self._matcher.add(key)
-                for cue in cues.listed(words):
-                    self.cue_counts[cue] = [0, 3]
-            self._categories[key] = category
-
-    def save(self, folder: Path) -> None:
-        write_json(folder / FILE, self.model_dump(), indent=None)
-
-    @classmethod
-    def load(cls, folder: ModelFolder) -> "Lexicon":
-        lexicon = cls.model_validate(folder.json(FILE))
-        if len(lexicon.weights) != len(cues.PRIOR_WEIGHTS):
-            raise ValueError(f"{FILE} has the wrong number of weights")
-        return lexicon
+    @model_validator(mode="after")
+    def _check_weights(self) -> "Lexicon":
+        if len(self.weights) != len(PRIOR_WEIGHTS):
+            raise ValueError("the lexicon has the wrong number of weights")
+        return self

@@ -1,13 +1,15 @@
-"""Finding sets of lemmas in a sentence, in any order and across gaps."""
+"""The one matcher of training expressions, lists and dictionaries."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, combinations, islice, product
+from typing import Generic, TypeVar
 
 from travis.sentence import gap_size
 
 Key = tuple[str, ...]
+Item = TypeVar("Item")
 # Only the nearest words are tried, and only so many ways, which keeps time linear.
 _MOST_WAYS = 16
 
@@ -16,41 +18,40 @@ def key_of(lemmas: Sequence[str], positions: Sequence[int]) -> Key:
     return tuple(sorted(lemmas[position] for position in positions))
 
 
-class Matcher:
-    def __init__(self, frequencies: Mapping[str, int], longest_gap: int) -> None:
-        self._frequencies = frequencies
-        self._longest_gap = longest_gap
-        self._by_anchor: dict[str, list[tuple[Key, list[tuple[str, int]]]]] = {}
+class Matcher(Generic[Item]):
+    """Files each item under its rarest word, so that few words trigger a search."""
 
-    def add(self, key: Key) -> None:
-        """File an expression under its rarest lemma, so that few words trigger a search."""
-        anchor = min(key, key=lambda lemma: self._frequencies.get(lemma, 0))
-        others = Counter(key) - Counter([anchor])
-        self._by_anchor.setdefault(anchor, []).append((key, list(others.items())))
+    def __init__(
+        self, items: Iterable[tuple[Key, Item]], frequency: Callable[[str], float]
+    ) -> None:
+        self._by_anchor: dict[str, list[tuple[Key, Item]]] = {}
+        for words, item in items:
+            self._by_anchor.setdefault(min(words, key=frequency), []).append((words, item))
 
-    def find(self, lemmas: Sequence[str]) -> dict[tuple[int, ...], Key]:
-        places: dict[str, list[int]] = defaultdict(list)
-        for position, lemma in enumerate(lemmas):
-            places[lemma].append(position)
-        found = {}
-        for anchor, own_places in places.items():
-            for key, others in self._by_anchor.get(anchor, ()):
-                if all(lemma in places for lemma, _ in others):
-                    for position in own_places:
-                        for positions in self._around(position, others, places):
-                            found[positions] = key
-        return found
+    def find(self, present: Mapping[str, object]) -> Iterator[tuple[str, Item]]:
+        """The items whose words are all present, each with its rarest word."""
+        has = present.__contains__
+        for anchor in present:
+            for words, item in self._by_anchor.get(anchor, ()):
+                if all(map(has, words)):
+                    yield anchor, item
 
-    def _around(
-        self, anchor: int, others: list[tuple[str, int]], places: Mapping[str, list[int]]
-    ) -> Iterator[tuple[int, ...]]:
+
+def in_any_order(
+    key: Key, anchor: str, places: Mapping[str, list[int]], longest_gap: int
+) -> Iterator[tuple[int, ...]]:
+    """Where a set of lemmas stands, around each place of one of them."""
+    others = Counter(key) - Counter([anchor])
+    for position in places[anchor]:
         choices = []
-        for lemma, needed in others:
-            at = bisect_left(places[lemma], anchor)
-            near = [p for p in places[lemma][max(at - needed, 0) : at + needed + 1] if p != anchor]
-            near.sort(key=lambda position: abs(position - anchor))
+        for lemma, needed in others.items():
+            at = bisect_left(places[lemma], position)
+            near = [
+                p for p in places[lemma][max(at - needed, 0) : at + needed + 1] if p != position
+            ]
+            near.sort(key=lambda other: abs(other - position))
             choices.append(list(islice(combinations(near, needed), _MOST_WAYS)))
         for choice in islice(product(*choices), _MOST_WAYS):
-            positions = tuple(sorted([anchor, *chain.from_iterable(choice)]))
-            if gap_size(positions) <= self._longest_gap:
+            positions = tuple(sorted([position, *chain.from_iterable(choice)]))
+            if gap_size(positions) <= longest_gap:
                 yield positions

@@ -42,20 +42,27 @@ def findings(gold_sentence: Sentence, pred_sentence: Sentence) -> Iterator[Findi
 
 
 class Expressions:
-    """Numbers each set of lemmas, and names it by its most frequent word order."""
+    """Numbers each set of lemmas, and names it by its most frequent dictionary form."""
 
     def __init__(self) -> None:
         self._numbers: dict[tuple[str, ...], int] = {}
-        self._spellings: list[Counter[str]] = []
+        self._names: list[Counter[str]] = []
+        self._lemmas: list[str] = []
 
     def number(self, sentence: Sentence, mwe: MWE) -> int:
         tokens = (sentence.tokens[position] for position in mwe.positions)
         lemmas = [fold(token.form if token.lemma == MISSING else token.lemma) for token in tokens]
-        number = self._numbers.setdefault(tuple(sorted(lemmas)), len(self._numbers))
-        if number == len(self._spellings):
-            self._spellings.append(Counter())
-        self._spellings[number][" ".join(lemmas)] += 1
+        key = (mwe.canonical,) if mwe.canonical else tuple(sorted(lemmas))
+        number = self._numbers.setdefault(key, len(self._numbers))
+        if number == len(self._names):
+            self._names.append(Counter())
+            self._lemmas.append(" ".join(lemmas))
+        self._names[number][sentence.canonical_of(mwe)] += 1
         return number
 
     def name(self, number: int) -> str:
-        return self._spellings[number].most_common(1)[0][0]
+        return self._names[number].most_common(1)[0][0]
+
+    def spellings(self) -> list[list[str]]:
+        """For each expression its name, and what else a search should find it by."""
+        return [[self.name(number), lemmas] for number, lemmas in enumerate(self._lemmas)]

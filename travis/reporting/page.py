@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ import jinja2
 
 from travis import drawing
 from travis.drawing import Mark, draw
+from travis.normalising import all_variants
 from travis.reporting.findings import KINDS, Expressions, findings
 from travis.scoring.measures import Measure
 from travis.scoring.reference import SeenMwes
@@ -47,7 +50,7 @@ class _Index:
     def add(
         self, sentence: Sentence, groups: list[list[Mark]], entries: list[dict[str, Any]]
     ) -> None:
-        text = " ".join(sentence.words)
+        text = "\0".join(dict.fromkeys([" ".join(sentence.words), sentence.text or ""]))
         self.rows.append({"text": text, "html": draw(sentence.words, groups), "mwes": entries})
 
     def entries(self) -> list[dict[str, Any]]:
@@ -57,7 +60,7 @@ class _Index:
         self, entries: list[dict[str, Any]], most: int | None
     ) -> list[tuple[int, str, int]]:
         counts = Counter(entry["expression"] for entry in entries)
-        return [(n, self.expressions.name(n), count) for n, count in counts.most_common(most)]
+        return [(n, self.expressions.name(n), total) for n, total in counts.most_common(most)]
 
     def render(self, **parts: Any) -> str:
         loader = jinja2.FileSystemLoader([Path(__file__).parent, drawing.ASSETS])
@@ -68,6 +71,8 @@ class _Index:
             categories=sorted({entry["category"] for entry in self.entries()}),
             has_reference=self._reference is not None,
             kinds=KINDS,
+            names=self.expressions.spellings(),
+            letters=all_variants(),
             **parts,
         )
 
@@ -75,8 +80,11 @@ class _Index:
 def concordance_page(sentences: Sequence[Sentence], reference: SeenMwes | None) -> str:
     index = _Index(reference)
     for sentence in sentences:
-        marks = [Mark(mwe.positions, mwe.category) for mwe in sentence.mwes]
-        index.add(sentence, [marks], [index.entry(sentence, mwe) for mwe in sentence.mwes])
+        mwes = list(enumerate(sentence.mwes))
+        marks = [
+            Mark(m.positions, f"{m.category}: {sentence.canonical_of(m)}", key=n) for n, m in mwes
+        ]
+        index.add(sentence, [marks], [index.entry(sentence, m, marks=[n]) for n, m in mwes])
     return index.render(
         title="MWE concordance", concordance=index.most_frequent(index.entries(), None)
     )
@@ -86,35 +94,48 @@ def evaluation_page(
     systems: Mapping[str, Sequence[tuple[Sentence, Sentence]]], reference: SeenMwes | None
 ) -> str:
     index = _Index(reference)
-    names = [f"{n}" if len(systems) > 1 else "predicted" for n in range(1, len(systems) + 1)]
     for pairs in zip(*systems.values(), strict=True):
-        gold_sentence = pairs[0][0]
-        groups, entries = [], []
-        missed_by: dict[MWE, list[str]] = {mwe: [] for mwe in gold_sentence.mwes}
-        for system, (_, pred_sentence) in enumerate(pairs):
-            marks = []
-            for kind, mwe, gold in findings(gold_sentence, pred_sentence):
-                entries.append(index.entry(gold_sentence, mwe, system=system, kind=kind, gold=gold))
-                if kind == "missed":
-                    missed_by[mwe].append(names[system])
-                else:
-                    prefix = f"{names[system]}: " * (len(systems) > 1)
-                    marks.append(
-                        Mark(mwe.positions, f"{prefix}{KINDS[kind][0]} {mwe.category}", kind)
-                    )
-            groups.append(marks)
-        gold_marks = [_gold_mark(mwe, own, len(systems)) for mwe, own in missed_by.items()]
-        index.add(gold_sentence, [gold_marks, *groups], entries)
+        _add_sentence(index, pairs[0][0], [pred_sentence for _, pred_sentence in pairs])
     scores = [score_pairs(pairs, reference) for pairs in systems.values()]
     details = [_details(index, system, name) for system, name in enumerate(systems)]
     return index.render(title="MWE evaluation", systems=details, charts=_charts(scores))
 
 
-def _gold_mark(mwe: MWE, missed_by: list[str], systems: int) -> Mark:
-    if not missed_by:
-        return Mark(mwe.positions, f"gold {mwe.category}", "gold")
-    who = f" (missed by {', '.join(missed_by)})" * (systems > 1)
-    return Mark(mwe.positions, f"○ gold {mwe.category}{who}", "missed")
+def _add_sentence(index: _Index, gold: Sentence, predictions: Sequence[Sentence]) -> None:
+    """An entry names its marks: its own, and then that of the gold MWE with the same words."""
+    several, keys = len(predictions) > 1, count(len(gold.mwes))
+    missed_by: list[list[str]] = [[] for _ in gold.mwes]
+    groups, entries = [], []
+
+    def label(prefix: str, mwe: MWE, note: str = "") -> str:
+        return f"{prefix} {mwe.category}{note}: {' '.join(gold.words_of(mwe))}"
+
+    for system, predicted in enumerate(predictions):
+        marks = []
+        for kind, mwe, category in findings(gold, predicted):
+            keyed = [n for n, other in enumerate(gold.mwes) if other.positions == mwe.positions]
+            if kind == "missed":
+                keyed = [gold.mwes.index(mwe)]
+                missed_by[keyed[0]].append(str(system + 1))
+            else:
+                keyed.insert(0, next(keys))
+                prefix = f"{system + 1}: " * several + KINDS[kind][0]
+                marks.append(Mark(mwe.positions, label(prefix, mwe), kind, keyed[0]))
+            facts = {"system": system, "kind": kind, "gold": category, "marks": keyed}
+            entries.append(index.entry(gold, replace(mwe, canonical=None), **facts))
+        groups.append(marks)
+    gold_marks = [
+        Mark(
+            mwe.positions,
+            label("○ gold", mwe, f" (missed by {', '.join(who)})" * several),
+            "missed",
+            n,
+        )
+        if who
+        else Mark(mwe.positions, label("gold", mwe), "gold", n)
+        for n, (mwe, who) in enumerate(zip(gold.mwes, missed_by, strict=True))
+    ]
+    index.add(gold, [gold_marks, *groups], entries)
 
 
 def _details(index: _Index, system: int, name: str) -> dict[str, Any]:
@@ -123,7 +144,7 @@ def _details(index: _Index, system: int, name: str) -> dict[str, Any]:
     return {
         "name": name,
         "missed": index.most_frequent([e for e in own if e["kind"] == "missed"], _LISTED),
-        "invented": index.most_frequent([e for e in own if e["gold"] is None], _LISTED),
+        "invented": index.most_frequent([e for e in own if e["kind"] == "invented"], _LISTED),
         "confusions": confusions,
         "categories": [*sorted({name for pair in confusions for name in pair if name}), None],
     }

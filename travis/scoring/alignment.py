@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
 from travis.errors import InputError, excerpt
-from travis.formats.cupt.reader import BLIND, locate
+from travis.formats.inputs import BLIND
 from travis.sentence import Sentence, fold
 
 log = logging.getLogger(__name__)
@@ -36,9 +36,9 @@ def line_up(
     if first is None:
         raise InputError("the gold data is empty; give an annotated cupt file")
     if skipped == number:
-        raise InputError(BLIND, *locate(first[0]))
+        raise InputError(BLIND, *first[0].location)
     if untagged == number - skipped:
-        raise InputError(BLIND, *locate(first[1]))
+        raise InputError(BLIND, *first[1].location)
     if skipped:
         log.warning("%d gold sentences are not annotated ('_') and are not scored", skipped)
     if untagged:
@@ -59,7 +59,7 @@ def _mismatch(
     def describe(sentence: Sentence | None) -> str:
         if sentence is None:
             return "has already ended"
-        path, line = locate(sentence)
+        path, line = sentence.location
         place = f"{path}:{line}, " if path else ""
         return f"has {len(sentence)} words ({place}{excerpt(' '.join(sentence.words[:8]))})"
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.stats import binomtest
 
 from travis.scoring.reference import SeenMwes
+from travis.scoring.score_tables import Rows, percent
 from travis.scoring.scorer import score_pairs, word_sets
 from travis.sentence import Sentence
 
@@ -71,22 +72,24 @@ def compare(
     }
 
 
-def comparison_tables(result: Mapping[str, Any]) -> list[list[list[str]]]:
-    def percent(value: float) -> str:
-        return f"{100 * value:.2f}"
-
+def comparison_tables(result: Mapping[str, Any]) -> list[Rows]:
     def span(interval: Sequence[float]) -> str:
         return " to ".join(map(percent, interval))
 
     first = next(iter(result["systems"].values()))
     parts = [name for name in ("discontinuous", "seen", "unseen") if name in first["breakdowns"]]
-    systems = [["System", "P", "R", "F1", "95% interval", "Token F1"]]
+    systems: Rows = [["System", "P", "R", "F1", "95% interval", "Token F1"]]
     systems[0] += [f"{name.title()} F1" for name in parts]
     for name, own in result["systems"].items():
-        row = [name, *(percent(own["mwe"][key]) for key in ("precision", "recall", "f1"))]
+        row: list[object] = [
+            name,
+            *(percent(own["mwe"][key]) for key in ("precision", "recall", "f1")),
+        ]
         row += [span(own["f1_interval"]), percent(own["token"]["f1"])]
         systems.append(row + [percent(own["breakdowns"][part]["f1"]) for part in parts])
-    pairs = [["A", "B", "F1 of A - B", "95% interval", "Only A finds", "Only B finds", "McNemar p"]]
+    pairs: Rows = [
+        ["A", "B", "F1 of A - B", "95% interval", "Only A finds", "Only B finds", "McNemar p"]
+    ]
     for test in result["pairs"]:
         row = [test["first"], test["second"], percent(test["f1_difference"])]
         row += [span(test["f1_difference_interval"]), str(test["only_first"])]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from math import log
 from statistics import fmean
 
 WordSet = tuple[int, ...]
@@ -58,6 +59,14 @@ def average(measures: Sequence[Measure]) -> dict[str, float]:
         "f_avg": fmean(measure.f1 for measure in measures),
         "f_g": harmonic_mean(precision, recall),
     }
+
+
+def diversity(counts: Collection[int]) -> dict[str, float]:
+    """Of some types' counts. Entropy is Shannon's, in nats; evenness is 0 below two types."""
+    total = sum(counts)
+    entropy = sum(count / total * log(total / count) for count in counts)
+    evenness = entropy / log(len(counts)) if len(counts) > 1 else 0.0
+    return {"richness": len(counts), "entropy": float(entropy), "evenness": evenness}
 
 
 def most_shared_words(gold: Collection[WordSet], predicted: Collection[WordSet]) -> int:

@@ -7,8 +7,9 @@ from unicodedata import is_normalized
 
 from travis.errors import InputError
 from travis.files import PathLike
-from travis.formats.cupt.reader import read_annotated, read_dev
-from travis.sentence import MISSING, MWE, Sentence, normalise
+from travis.formats.inputs import read_annotated, read_dev
+from travis.formats.paths import annotated_files
+from travis.sentence import MISSING, MWE, Sentence, compose
 
 
 def _composed(text: str) -> str:
@@ -20,12 +21,18 @@ def _composed(text: str) -> str:
     if is_normalized("NFC", text):
         return text
     runs = groupby(text, lambda letter: is_normalized("NFC", letter))
-    return "".join(normalise("".join(run)) if stable else "".join(run) for stable, run in runs)
+    return "".join(compose("".join(run)) if stable else "".join(run) for stable, run in runs)
 
 
 def _span(sentence: Sentence, mwe: MWE) -> str:
     tokens = sentence.tokens[mwe.positions[0] : mwe.positions[-1] + 1]
     return _composed("\t".join(token.form for token in tokens))
+
+
+def expression_type(sentence: Sentence, positions: Iterable[int]) -> tuple[str, ...]:
+    """The multiset of the words' lemmas."""
+    tokens = (sentence.tokens[position] for position in positions)
+    return tuple(sorted(_composed(t.form if t.lemma == MISSING else t.lemma) for t in tokens))
 
 
 class SeenMwes:
@@ -36,9 +43,7 @@ class SeenMwes:
         for sentence in sentences:
             annotated = annotated or sentence.annotated
             for mwe in {mwe.positions: mwe for mwe in sentence.mwes}.values():
-                tokens = (sentence.tokens[position] for position in mwe.positions)
-                lemmas = (t.form if t.lemma == MISSING else t.lemma for t in tokens)
-                self._counts[tuple(sorted(map(_composed, lemmas)))] += 1
+                self._counts[expression_type(sentence, mwe.positions)] += 1
                 self._spans.add(_span(sentence, mwe))
         if not annotated:
             raise InputError("the reference for seen MWEs is empty or blind; give annotated data")
@@ -56,6 +61,8 @@ class SeenMwes:
 
 
 def read_reference(train: Sequence[PathLike], dev: PathLike | None = None) -> SeenMwes | None:
-    sentences = [sentence for path in train for sentence in read_annotated(path)]
-    sentences += read_dev(dev) if dev else []
+    files = [file for path in train for file in annotated_files(path, "train")]
+    sentences = [sentence for file in files for sentence in read_annotated(file, lenient=True)]
+    for file in annotated_files(dev, "dev") if dev else ():
+        sentences += read_dev(file, lenient=True)
     return SeenMwes(sentences) if sentences else None

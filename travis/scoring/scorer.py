@@ -1,33 +1,17 @@
 """Scoring predicted sentences against gold ones, overall and by breakdown."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from travis.categories import group_of
 from travis.scoring.alignment import line_up
-from travis.scoring.measures import Measure, WordSet
-from travis.scoring.reference import SeenMwes
+from travis.scoring.measures import Measure, WordSet, diversity
+from travis.scoring.reference import SeenMwes, expression_type
+from travis.scoring.text import LABELS, LENGTHS, official_text
 from travis.sentence import MWE, Sentence
 
-# The official scorer's label for each breakdown, and ours for the paper's.
-LABELS = {
-    "continuous": "Continuous",
-    "discontinuous": "Discontinuous",
-    "multi_token": "Multi-token",
-    "single_token": "Single-token",
-    "seen": "Seen-in-train",
-    "unseen": "Unseen-in-train",
-    "variant": "Variant-of-train",
-    "identical": "Identical-to-train",
-    "frequent": "Seen-more-than-5-times",
-    "rare": "Seen-5-times-or-fewer",
-    "length_1": "Length-1",
-    "length_2": "Length-2",
-    "length_3": "Length-3",
-    "length_4_or_more": "Length-4-or-more",
-}
-LENGTHS = ("length_1", "length_2", "length_3", "length_4_or_more")
 _NEED_REFERENCE = ("seen", "unseen", "variant", "identical", "frequent", "rare")
 
 
@@ -40,6 +24,14 @@ class Scores:
     categories: dict[str, Measure] = field(default_factory=dict)
     category_tokens: dict[str, Measure] = field(default_factory=dict)
     breakdowns: dict[str, Measure] = field(default_factory=dict)
+    # Verbal, nominal, modifier and functional MWEs, where there are any.
+    groups: dict[str, Measure] = field(default_factory=dict)
+    found_types: Counter[tuple[str, ...]] = field(default_factory=Counter, repr=False)
+
+    @property
+    def diversity(self) -> dict[str, float]:
+        """The richness, entropy and evenness of the expression types that were found."""
+        return diversity(self.found_types.values())
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -50,11 +42,11 @@ class Scores:
                 for name, measure in sorted(self.categories.items())
             },
             "breakdowns": {name: measure.to_dict() for name, measure in self.breakdowns.items()},
+            "groups": {name: measure.to_dict() for name, measure in sorted(self.groups.items())},
+            "diversity": self.diversity,
         }
 
     def __str__(self) -> str:
-        from travis.scoring.text import official_text
-
         return official_text(self)
 
 
@@ -76,8 +68,12 @@ def score_pairs(pairs: Iterable[tuple[Sentence, Sentence]], reference: SeenMwes 
         scores.token.add_words(gold, predicted)
         by_category: dict[str, list[set[WordSet]]] = defaultdict(lambda: [set(), set()])
         by_property: dict[str, list[set[WordSet]]] = defaultdict(lambda: [set(), set()])
+        by_group: dict[str, list[set[WordSet]]] = defaultdict(lambda: [set(), set()])
+        scores.found_types.update(expression_type(gold_sentence, hit) for hit in gold & predicted)
         for side, sentence in enumerate((gold_sentence, pred_sentence)):
             for mwe in sentence.mwes:
+                if group := group_of(mwe.category):
+                    by_group[group][side].add(mwe.positions)
                 by_category[mwe.category][side].add(mwe.positions)
                 for name in properties(sentence, mwe, reference):
                     by_property[name][side].add(mwe.positions)
@@ -86,6 +82,8 @@ def score_pairs(pairs: Iterable[tuple[Sentence, Sentence]], reference: SeenMwes 
             scores.category_tokens.setdefault(name, Measure()).add_words(*sides)
         for name, sides in by_property.items():
             scores.breakdowns[name].add_exact(*sides)
+        for name, sides in by_group.items():
+            scores.groups.setdefault(name, Measure()).add_exact(*sides)
     return scores
 
 

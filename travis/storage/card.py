@@ -6,18 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import yaml
+from huggingface_hub import EvalResult, ModelCardData
+from langcodes import tag_is_valid
 
 from travis.files import write_text
+from travis.languages import base_code
+from travis.registry import SYSTEMS
 from travis.storage.model_folder import CARD, ModelFolder, read_record, reading
 from travis.tables import escape, markdown_table
 
-_SYSTEMS = {
-    "bert": "a fine-tuned encoder that tags each word",
-    "svm": "a transition system with a linear SVM",
-    "mlp": "a transition system with a multilayer perceptron",
-    "lexicon": "a lexicon of the expressions seen in training",
-}
 _NON_COMMERCIAL = re.compile(r"non[- ]?commercial|\bBY[- ]NC\b", re.IGNORECASE)
 
 
@@ -48,16 +45,20 @@ def render_card(folder: Path, name: str) -> str:
         inherited = record.get("inherited_corpora", [])
         corpora = [*record["corpora"], *inherited]
         return templates.get_template("card.md.jinja").render(
-            front_matter=yaml.safe_dump(_metadata(record, name, results), sort_keys=False),
+            front_matter=_metadata(record, name, results).to_yaml(),
             name=name,
             # A JSON string is a Python string too; a backtick could close the code block.
             quoted_name=json.dumps(name, ensure_ascii=False).replace("`", "\\x60"),
-            description=_SYSTEMS[manifest.system],
+            description=SYSTEMS[manifest.system].description,
+            limits=SYSTEMS[manifest.system].limits(record["settings"]),
             manifest=manifest,
+            language=""
+            if not manifest.by_language
+            else f", lang={json.dumps(manifest.languages[0])}",
             record=record,
             corpora=corpora,
             inherited=inherited,
-            non_commercial=any(_NON_COMMERCIAL.search(c["licence"]) for c in corpora),
+            non_commercial=is_non_commercial(record),
             files=[["Role", "File", "Language", "Sentences", "Words", "MWEs", "SHA-256"], *files],
             settings=[["Setting", "Value"], *record["settings"].items()],
             results=[(split, language, _rows(measures)) for split, language, measures in results],
@@ -74,7 +75,7 @@ def _measures(scores: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
             for name in shown
             if name in scores["breakdowns"]
         ),
-        *((name, own["mwe"]) for name, own in scores["categories"].items()),
+        *((name, each["mwe"]) for name, each in scores["categories"].items()),
     ]
 
 
@@ -85,33 +86,38 @@ def _rows(measures: list[tuple[str, dict[str, Any]]]) -> list[list[Any]]:
     ]
 
 
-def _metadata(record: dict[str, Any], name: str, results: list[Any]) -> dict[str, Any]:
-    # No `license`: the corpora mix several, and a guess could grant what they do not.
-    metadata: dict[str, Any] = {
-        "library_name": "travis",
-        "pipeline_tag": "token-classification",
-        "tags": ["multiword-expressions", "parseme", f"travis-{record['system']}"],
-    }
-    if codes := [code.lower() for code in record["languages"] if re.fullmatch("[A-Z]{2,3}", code)]:
-        metadata["language"] = codes
-    if record["encoder"] and not record["encoder"].startswith("local:"):
-        metadata["base_model"] = record["encoder"]
+def is_non_commercial(record: dict[str, Any]) -> bool:
+    corpora = [*record["corpora"], *record.get("inherited_corpora", [])]
+    return any(_NON_COMMERCIAL.search(corpus["licence"]) for corpus in corpora)
+
+
+def _metadata(record: dict[str, Any], name: str, results: list[Any]) -> ModelCardData:
     corpora = {c["language"]: f"PARSEME {c['edition']} {c['language']}" for c in record["corpora"]}
     entries = [
-        {
-            "task": {"type": "token-classification", "name": "MWE identification"},
-            "dataset": {
-                "type": "parseme" if language in corpora else "custom",
-                "name": corpora.get(language, "Own data"),
-                "split": split,
-            },
-            "metrics": [
-                {"type": "f1", "name": f"{label} F1", "value": round(100 * measure["f1"], 2)}
-                for label, measure in measures
-            ],
-        }
-        for split, language, measures in results
+        EvalResult(
+            task_type="token-classification",
+            task_name="MWE identification",
+            dataset_type="parseme" if part.rpartition("/")[2] in corpora else "custom",
+            dataset_name=corpora.get(part, part if "/" in part else "Own data"),
+            dataset_split=split,
+            dataset_config=part,
+            metric_type="f1",
+            metric_name=f"{label} F1",
+            metric_value=round(100 * measure["f1"], 2),
+        )
+        for split, part, measures in results
+        for label, measure in measures
     ]
-    if entries:
-        metadata["model-index"] = [{"name": name.rpartition("/")[2], "results": entries}]
-    return metadata
+    # The Hub refuses a card with any language but an ISO code.
+    codes = dict.fromkeys(base_code(code).lower() for code in record["languages"])
+    encoder = record.get("base_model") or record["encoder"]
+    # No `license`: the corpora mix several, and a guess could grant what they do not.
+    return ModelCardData(
+        library_name="travis",
+        pipeline_tag="token-classification",
+        tags=["multiword-expressions", "parseme", f"travis-{record['system']}"],
+        language=[code for code in codes if len(code) in (2, 3) and tag_is_valid(code)] or None,
+        base_model=encoder if encoder and "/" in encoder and ":" not in encoder else None,
+        model_name=name.rpartition("/")[2] if entries else None,
+        eval_results=entries or None,
+    )

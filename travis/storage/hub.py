@@ -1,23 +1,27 @@
 """Uploading models to the Hugging Face Hub, and fetching them from it."""
 
+import contextlib
 import logging
 import shlex
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 import huggingface_hub as hub
-from huggingface_hub.errors import HFValidationError, RevisionNotFoundError
+import tenacity
+from huggingface_hub.errors import GatedRepoError, HFValidationError, RevisionNotFoundError
 
 from travis.errors import ModelError, TravisError, summarise
 from travis.storage.model_folder import (
     CARD,
-    DEV_LOGITS,
-    LOCAL_PATHS,
+    EXPORT_FILES,
     MANIFEST,
+    PRIVATE_FILES,
     RUN_RECORD,
+    WEIGHTS,
+    Manifest,
     ModelFolder,
+    own_files,
 )
 
 log = logging.getLogger(__name__)
@@ -25,20 +29,14 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 ATTEMPTS = 4
 FIRST_PAUSE_SECONDS = 1.0
-# Models and tokenizers come in these. Anything else in a folder is the user's own business.
-_MODEL_SUFFIXES = (".json", ".safetensors", ".onnx", ".model", ".codes", ".spm")
-_TOKENIZER_TEXTS = ("vocab.txt", "merges.txt", "dict.txt")
+# Each back end needs only some of these, so they are fetched when they are opened.
+_LARGE_FILES = (WEIGHTS, *EXPORT_FILES)
 _CAUSES = {
     401: "the Hub wants a valid token (401); run 'hf auth login' or set HF_TOKEN",
     403: "the token has no access there (403); use one with the right to it, or another name",
     404: "the Hub has no such repository or owner (404); check the name",
     429: "the Hub is limiting requests (429); try again in a few minutes",
 }
-
-
-def _is_model_file(name: str) -> bool:
-    private = name in (LOCAL_PATHS, DEV_LOGITS) or name.startswith(".") or "/" in name
-    return not private and (name.endswith(_MODEL_SUFFIXES) or name in _TOKENIZER_TEXTS)
 
 
 def _status(error: BaseException | None) -> int | None:
@@ -50,91 +48,171 @@ def _status(error: BaseException | None) -> int | None:
     return None
 
 
-def _explain(error: Exception) -> str:
+def _explain(error: BaseException | None) -> str:
     if isinstance(error, RevisionNotFoundError):
         return "the repository has no such revision (404); check --revision"
-    return _CAUSES.get(_status(error) or 0) or summarise(error)
+    if isinstance(error, GatedRepoError):
+        return f"the repository is gated ({_status(error)}); ask for access on its page, and log in"
+    return _CAUSES.get(_status(error) or 0) or summarise(error or Exception())
+
+
+def _may_pass(error: BaseException) -> bool:
+    status = _status(error)
+    refused = status is not None and status < 500 and status != 429
+    final = not isinstance(error, Exception) or isinstance(error, HFValidationError | TravisError)
+    return not (refused or final or hub.is_offline_mode())
 
 
 def _with_retries(call: Callable[[], Result]) -> Result:
-    for attempt in range(ATTEMPTS - 1):
-        try:
-            return call()
-        except Exception as error:
-            status = _status(error)
-            refused = status is not None and status < 500 and status != 429
-            if refused or isinstance(error, HFValidationError) or hub.is_offline_mode():
-                raise
-            log.info("%s; trying again", _explain(error))
-            time.sleep(FIRST_PAUSE_SECONDS * 2**attempt)
-    return call()
+    def tell(state: tenacity.RetryCallState) -> None:
+        log.info("%s; trying again", _explain(state.outcome.exception() if state.outcome else None))
+
+    return tenacity.Retrying(
+        stop=tenacity.stop_after_attempt(ATTEMPTS),
+        wait=tenacity.wait_exponential(FIRST_PAUSE_SECONDS),
+        retry=tenacity.retry_if_exception(_may_pass),
+        before_sleep=tell,
+        reraise=True,
+    )(call)
 
 
-def prepare_repository(repo: str, private: bool) -> str:
+def prepare_repository(repo: str, private: bool | None, overwrite: bool = False) -> str:
     """Make sure that the repository exists and that we may write to it; give its full id."""
     if not hub.get_token():
         raise TravisError(f"cannot push to {repo}: no token; run 'hf auth login' or set HF_TOKEN")
     api = hub.HfApi()
     try:
-        created = _with_retries(lambda: api.create_repo(repo, private=private, exist_ok=True))
+        # False would override an organisation's default of private.
+        created = _with_retries(
+            lambda: api.create_repo(repo, private=private or None, exist_ok=True)
+        )
         # An existing repository is no proof of write access; asking how to upload a file is.
         probe = hub.CommitOperationAdd(MANIFEST, b"{}")
         _with_retries(lambda: api.preupload_lfs_files(created.repo_id, [probe]))
         if private and not _with_retries(lambda: api.model_info(created.repo_id)).private:
             raise TravisError("it exists and is public; make it private, or choose another name")
+        there = set(_with_retries(lambda: api.list_repo_files(created.repo_id))) - {
+            ".gitattributes"
+        }
+        if there and MANIFEST not in there and not overwrite:
+            raise TravisError(
+                "it holds files, and no travis model; choose another name, or use 'travis push "
+                "--overwrite', which replaces files of the same names and keeps the others"
+            )
     except Exception as error:
         raise TravisError(f"cannot push to {repo}: {_explain(error)}") from error
     return created.repo_id
 
 
-def push_model(folder: Path, repo: str, private: bool = False) -> str:
+def push_model(
+    model: ModelFolder, repo: str, private: bool | None = None, overwrite: bool = False
+) -> str:
     """Upload what prediction needs, in one commit; give the repository's address."""
     from travis.storage.card import render_card
 
-    model, api = ModelFolder(folder), hub.HfApi()
-    files: dict[str, Path | bytes] = {
-        path.name: model.file(path.name)
-        for path in sorted(folder.iterdir())
-        if path.is_file() and _is_model_file(path.name)
-    }
+    api, names = hub.HfApi(), [n for n in model.present_files() if n not in PRIVATE_FILES]
+    files: dict[str, Path | bytes] = {name: model.file(name) for name in names}
 
     def commit(repo_id: str) -> None:
+        there, old = set(api.list_repo_files(repo_id)), set[str]()
+        if MANIFEST in there:
+            # By its commit, or the cache would take a model that it lacks for the branch's.
+            head = api.model_info(repo_id).sha
+            manifest = Path(api.hf_hub_download(repo_id, MANIFEST, revision=head)).read_bytes()
+            old = there.intersection(own_files(Manifest.model_validate_json(manifest)))
+        if (taken := sorted(there.intersection(files) - old)) and not overwrite:
+            raise TravisError(f"{taken[0]} in {repo} is not its model's; --overwrite replaces it")
         # An earlier model's exports must not be left beside the new weights.
-        stale = [n for n in api.list_repo_files(repo_id) if _is_model_file(n) and n not in files]
-        operations: list[hub.CommitOperation] = [hub.CommitOperationDelete(name) for name in stale]
+        operations: list[hub.CommitOperation] = list(
+            map(hub.CommitOperationDelete, old - set(files))
+        )
         operations += [hub.CommitOperationAdd(name, content) for name, content in files.items()]
         api.create_commit(repo_id, operations, commit_message="Upload a travis model")
 
     try:
-        repo_id = prepare_repository(repo, private)
+        repo_id = prepare_repository(repo, private, overwrite)
         if RUN_RECORD in files:
-            files[CARD] = render_card(folder, repo_id).encode()
+            files[CARD] = render_card(model.path, repo_id).encode()
         _with_retries(lambda: commit(repo_id))
     except Exception as error:
         cause = (
             error if isinstance(error, TravisError) else f"cannot push to {repo}: {_explain(error)}"
         )
-        retry = shlex.join(["travis", "push", str(folder), repo] + ["--private"] * private)
+        flags = ["--private"] * bool(private) + ["--overwrite"] * overwrite
+        retry = shlex.join(["travis", "push", str(model.path), repo, *flags])
         raise TravisError(
-            f"{cause}. The model is still in {folder}; retry with: {retry}"
+            f"{cause}. The model is still in {model.path}; retry with: {retry}"
         ) from error
     return f"{api.endpoint}/{repo_id}"
 
 
-def download_model(repo: str, revision: str | None) -> Path:
-    """The model's folder in the Hub's cache, which serves alone when the Hub cannot be reached."""
-    patterns = [f"*{suffix}" for suffix in _MODEL_SUFFIXES] + list(_TOKENIZER_TEXTS)
+class _Unavailable(ModelError):
+    """The Hub did not deliver. `__cause__` says why."""
 
-    def download() -> str:
-        # The manifest first, so that some other kind of model is not fetched in vain.
-        folder = hub.snapshot_download(repo, revision=revision, allow_patterns=[MANIFEST])
-        if not (Path(folder) / MANIFEST).exists():
-            raise HFValidationError(f"it has no {MANIFEST}, so it is not a travis model")
-        return hub.snapshot_download(repo, revision=revision, allow_patterns=patterns)
 
+class _HubFolder(ModelFolder):
+    """One commit of a repository, in the Hub's cache."""
+
+    def __init__(self, repo: str, revision: str | None, patient: bool) -> None:
+        self._repo, self._patient = repo, patient
+        info = self._ask(lambda: hub.model_info(repo, revision=revision))
+        self._commit, self._listing = info.sha, {file.rfilename for file in info.siblings or ()}
+        if MANIFEST not in self._listing:
+            raise ModelError(f"{repo}: it has no {MANIFEST}, so it is not a travis model")
+        super().__init__(self._fetch(MANIFEST).parent)
+        for name in set(self.present_files()) - set(_LARGE_FILES):
+            self._fetch(name)
+
+    def has(self, name: str) -> bool:
+        return name in self._listing
+
+    def file(self, name: str) -> Path:
+        if self.has(name) and not (self.path / name).exists():
+            self._fetch(name)
+        return super().file(name)
+
+    def _fetch(self, name: str) -> Path:
+        return Path(self._ask(lambda: hub.hf_hub_download(self._repo, name, revision=self._commit)))
+
+    def _ask(self, call: Callable[[], Result]) -> Result:
+        try:
+            return _with_retries(call) if self._patient else call()
+        except Exception as error:
+            cause, status = _explain(error), _status(error)
+            # The Hub answers 401 for a missing repository too, so as to hide private ones.
+            if status in (401, 404) and not isinstance(
+                error, GatedRepoError | RevisionNotFoundError
+            ):
+                cause = f"it has no such model ({status}), or keeps it private; check the name"
+            raise _Unavailable(
+                f"{self._repo}: no such folder, and not from the Hub: {cause}"
+            ) from error
+
+
+def open_from_hub(repo: str, revision: str | None, use: Callable[[ModelFolder], Result]) -> Result:
+    """What `use` makes of the model. The cached copy serves while the Hub cannot deliver."""
     try:
-        return Path(_with_retries(download))
-    except Exception as error:
-        raise ModelError(
-            f"{repo}: no such folder, and not from the Hub: {_explain(error)}"
-        ) from error
+        cached = hub.try_to_load_from_cache(repo, MANIFEST, revision=revision)
+    except HFValidationError as error:
+        raise ModelError(f"{repo}: no such folder; give a model's folder or a Hub id") from error
+    try:
+        result = use(_HubFolder(repo, revision, patient=not isinstance(cached, str)))
+    except _Unavailable as error:
+        if not isinstance(cached, str) or isinstance(error.__cause__, RevisionNotFoundError):
+            raise
+        log.info("%s: using the cached copy, since %s", repo, _explain(error.__cause__))
+        return use(ModelFolder(Path(cached).parent))
+    # Only now, with the model whole, does the cache learn where the branch points.
+    with contextlib.suppress(Exception):
+        hub.hf_hub_download(repo, MANIFEST, revision=revision)
+    return result
+
+
+def is_travis_model(repo: str) -> bool:
+    """False too where the Hub cannot say: loading it as a plain encoder then tells why."""
+    try:
+        return hub.file_exists(repo, MANIFEST)
+    except Exception:
+        with contextlib.suppress(HFValidationError):
+            return isinstance(hub.try_to_load_from_cache(repo, MANIFEST), str)
+        return False

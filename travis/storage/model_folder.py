@@ -1,5 +1,6 @@
 """A model on disk: `travis.json` and the files beside it."""
 
+import re
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -7,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
 from safetensors import numpy as safe_numpy
 
 from travis.errors import ModelError, TravisError, summarise
 from travis.files import read_json, write_json
+from travis.stored import Stored
 
 FORMAT_VERSION = 1
 RECORD_VERSION = 1
@@ -21,16 +22,34 @@ CARD = "README.md"
 # These two stay on the machine that trained the model.
 LOCAL_PATHS = "local.json"
 DEV_LOGITS = "dev_logits.safetensors"
+PRIVATE_FILES = (LOCAL_PATHS, DEV_LOGITS)
+WEIGHTS = "model.safetensors"
+EXPORT_RECORD = "export.json"
+EXPORT_FILES = tuple(f"model.{v}.onnx{data}" for v in ("fp32", "int8") for data in ("", ".data"))
+# People edit these, and we rewrite some, so they have no checksum.
+_EDITABLE = (RUN_RECORD, CARD, LOCAL_PATHS, "config.json", "tokenizer_config.json")
+_TOKENIZER_FILES = (
+    "tokenizer.json tokenizer_config.json special_tokens_map.json added_tokens.json vocab.txt "
+    "vocab.json merges.txt dict.txt bpe.codes sentencepiece.bpe.model spiece.model spm.model "
+    "tokenizer.model sentencepiece.model"
+)
+_TRANSITION_FILES = "classifier.safetensors glossary.json categories.json"
+_FILES_OF_RELEASE_1 = {
+    "bert": f"config.json {WEIGHTS} layers.safetensors lexicon.json {_TOKENIZER_FILES}",
+    "svm": _TRANSITION_FILES,
+    "mlp": _TRANSITION_FILES,
+    "lexicon": "lexicon.json",
+}
 
 
-class Stored(BaseModel):
-    """A part of a model that is kept as JSON."""
-
-    model_config = ConfigDict(allow_inf_nan=False)
+class LanguageSettings(Stored):
+    threshold: float
+    decoding: dict[str, Any]
+    contractions: dict[str, list[str]] = {}
 
 
 class Manifest(Stored):
-    """The content of `travis.json`. It names no path: each system knows its own files."""
+    """The content of `travis.json`. It names no path."""
 
     format_version: int = FORMAT_VERSION
     system: str
@@ -45,6 +64,17 @@ class Manifest(Stored):
     contractions: dict[str, list[str]] = {}
     provenance: dict[str, Any] = {}
     checksums: dict[str, int] = {}
+    # The model's files beside this one. Release 1 did not list them, nor normalise spelling.
+    files: list[str] | None = None
+    normalised: bool = False
+    # For a model of a mix: each language's own threshold, decoding and contractions.
+    by_language: dict[str, LanguageSettings] = {}
+    # The scorer of all those languages, which a continued model starts from.
+    shared_scorer: dict[str, Any] | None = None
+    # Categories that are given only on request.
+    hidden_categories: list[str] = []
+    # For a system without a decoder, the weights of a dictionary's matches.
+    dictionary_weights: dict[str, float] | None = None
 
 
 def checksum(path: Path) -> int:
@@ -57,9 +87,19 @@ def checksum(path: Path) -> int:
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    """Seal a folder whose system has written its files."""
-    checksums = {path.name: checksum(path) for path in sorted(folder.glob("*.safetensors"))}
-    write_json(folder / MANIFEST, manifest.model_copy(update={"checksums": checksums}).model_dump())
+    """Seal a folder that holds the model's files and no others."""
+    files = sorted(path.name for path in folder.iterdir() if path.name != MANIFEST)
+    checksums = {name: checksum(folder / name) for name in files if name not in _EDITABLE}
+    sealed = manifest.model_copy(update={"files": files, "checksums": checksums})
+    write_json(folder / MANIFEST, sealed.model_dump())
+
+
+def own_files(manifest: Manifest) -> list[str]:
+    """The names that belong to a model, whether it has them or not. Any other is the user's."""
+    files = manifest.files or _FILES_OF_RELEASE_1.get(manifest.system, "").split()
+    exports = (EXPORT_RECORD, *EXPORT_FILES) if WEIGHTS in files else ()
+    names = dict.fromkeys([*files, *exports, *PRIVATE_FILES, RUN_RECORD, CARD, MANIFEST])
+    return [name for name in names if re.fullmatch(r"\w[\w.+-]*", name)]
 
 
 def write_arrays(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
@@ -105,8 +145,23 @@ class ModelFolder:
                 "give the folder that 'travis train' wrote"
             )
         self.path = path
+        # A temporary folder that is to last as long as this object.
+        self.keeper: object = None
         with reading(path / MANIFEST):
             self.manifest = Manifest.model_validate(read_versioned(path / MANIFEST, FORMAT_VERSION))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "keeper": None}
+
+    def has(self, name: str) -> bool:
+        return (self.path / name).is_file()
+
+    def lists(self, name: str) -> bool:
+        """Whether the model was saved with this file, which older ones were not."""
+        return name in (self.manifest.files or ())
+
+    def present_files(self) -> list[str]:
+        return [name for name in own_files(self.manifest) if self.has(name)]
 
     def file(self, name: str) -> Path:
         path = self.path / name

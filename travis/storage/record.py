@@ -13,7 +13,6 @@ from travis import __version__
 from travis.corpora.editions import OFFICIAL_URL, Corpus
 from travis.corpora.training_data import UNNAMED_LANGUAGE, TrainingData
 from travis.files import sha256_of, write_json
-from travis.machine import thread_count
 from travis.scoring.scorer import Scores
 from travis.storage.card import write_card
 from travis.storage.model_folder import (
@@ -45,13 +44,12 @@ def new_record(
         **identity,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "corpora": [_credit(part.corpus) for part in data.parts if part.corpus],
-        "held_out": [part.language for part in data.parts if part.held_out],
+        "held_out": [part.name or part.language for part in data.parts if part.held_out],
         "versions": {
             "travis": __version__,
             "python": platform.python_version(),
             **{name: metadata.version(name) for name in _LIBRARIES},
         },
-        "threads": thread_count(),
         "scores": {},
         **facts,
     }
@@ -76,7 +74,9 @@ def _credit(corpus: Corpus) -> dict[str, Any]:
         "language": corpus.language,
         "edition": corpus.edition,
         "url": f"{site}/{corpus.remote_folder}" if corpus.is_official else None,
-        "authors": section("author|credit|contributor"),
+        # A README without such a section opens with who made the corpus.
+        "authors": section("author|credit|contributor")
+        or readme[: ends[0] if not headings else headings[0].start()].strip()[:3000],
         "licence": section("licen[cs]"),
     }
 
@@ -85,20 +85,22 @@ def inherited_corpora(parents: Iterable[Path], data: TrainingData) -> list[dict[
     """The credits of the further corpora that reach a model through those it learns from."""
     records = [read_record(path) for path in parents if (path / RUN_RECORD).is_file()]
     known = [_credit(part.corpus) for part in data.parts if part.corpus]
-    own = len(known)
+    direct = len(known)
     for record in records:
         for credit in (*record.get("corpora", []), *record.get("inherited_corpora", [])):
             if credit not in known:
                 known.append(credit)
-    return known[own:]
+    return known[direct:]
 
 
 def write_local_paths(folder: Path, data: TrainingData) -> None:
     """Where the data lies on this machine. Kept apart from the record, which is published."""
     paths = {
-        facts["sha256"]: os.path.abspath(path) for path, facts in data.files if facts["sha256"]
+        facts["sha256"]: os.path.abspath(p) for p, facts in data.files if p and facts["sha256"]
     }
-    write_json(folder / LOCAL_PATHS, {"format_version": RECORD_VERSION, "paths": paths})
+    held = {part.language: part.held_out_indexes for part in data.parts if part.held_out}
+    content = {"format_version": RECORD_VERSION, "paths": paths, "held_out": held}
+    write_json(folder / LOCAL_PATHS, content, indent=None)
 
 
 def find_data(folder: Path) -> TrainingData | None:
@@ -106,7 +108,10 @@ def find_data(folder: Path) -> TrainingData | None:
     if not (folder / LOCAL_PATHS).is_file():
         return None
     record = read_record(folder)
-    known = read_versioned(folder / LOCAL_PATHS, RECORD_VERSION)["paths"]
+    local = read_versioned(folder / LOCAL_PATHS, RECORD_VERSION)
+    known = local["paths"]
+    if any(facts["role"] == "mix" for facts in record["data"]):
+        return None
     files: dict[str, dict[str, list[Path]]] = {}
     for facts in record["data"]:
         if facts["role"] in ("train", "dev"):
@@ -116,8 +121,10 @@ def find_data(folder: Path) -> TrainingData | None:
             files.setdefault(facts["language"], {}).setdefault(facts["role"], []).append(path)
     data = TrainingData()
     for language, roles in files.items():
-        data.add(language, roles["train"], next(iter(roles.get("dev", [])), None))
-    if record["held_out"]:
+        part = data.add(language, roles["train"], roles.get("dev"))
+        if language in local.get("held_out", {}):
+            part.set_aside(local["held_out"][language])
+    if record["held_out"]:  # release 1 kept no indexes
         data.hold_out(record["settings"]["held_out"], record["seed"])
     return data
 
@@ -127,6 +134,8 @@ def add_scores(folder: Path, gold: Path, scores: Scores) -> None:
     languages, record = ModelFolder(folder).manifest.languages, read_record(folder)
     named = gold.resolve().parent.name.upper()
     language = named if named in languages else "+".join(languages) or UNNAMED_LANGUAGE
+    if ModelFolder(folder).manifest.by_language:  # a mix may have several corpora of a language
+        language = "/".join(gold.resolve().parts[-3:-1])
     split = gold.name.partition(".")[0]
     # The run's own dev scores are kept.
     record["scores"].setdefault("dev file" if split == "dev" else split, {})[language] = (

@@ -11,9 +11,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from travis.errors import TravisError
-from travis.files import flush_to_disk, write_json
-from travis.interrupts import uninterrupted
-from travis.storage.model_folder import MANIFEST, RUN_RECORD, read_record, read_versioned
+from travis.files import write_json
+from travis.storage.installing import check_target, install_model
+from travis.storage.model_folder import RUN_RECORD, read_record, read_versioned
 
 log = logging.getLogger(__name__)
 
@@ -22,33 +22,32 @@ _IDENTITY = "identity.json"
 
 
 class Workspace:
-    def __init__(self, output: Path, identity: dict[str, Any]) -> None:
-        """`identity` is all that determines the model: settings, seed and data hashes."""
+    def __init__(self, output: Path) -> None:
         self.output = output
         self._target = Path(os.path.realpath(output))
         self.path = self._target.with_name(self._target.name + ".partial")
         self.staging = self.path / "model"
-        self._identity = identity
+        # All that determines the model: settings, seed and data hashes.
+        self.identity: dict[str, Any] = {}
 
     def is_finished(self) -> bool:
         """Whether the output already is the model that this run would make."""
         if self._has_checkpoints() or not (self.output / RUN_RECORD).is_file():
             return False
-        return not differences(read_record(self.output), self._identity)
+        return not differences(read_record(self.output), self.identity)
+
+    def earlier_identity(self) -> dict[str, Any] | None:
+        """That of the unfinished run, if there is one."""
+        found = self._has_checkpoints() and (self.path / _IDENTITY).exists()
+        return read_versioned(self.path / _IDENTITY, FORMAT_VERSION) if found else None
 
     def check_output(self, overwrite: bool, inputs: Iterable[Path]) -> None:
-        output = self.output
-        if not output.exists() or (output.is_dir() and not any(output.iterdir())):
-            return
-        if not (output / MANIFEST).is_file():
-            raise TravisError(f"{output}: exists and is no travis model; choose another --output")
-        if not overwrite:
-            raise TravisError(
-                f"{output}: holds a model; choose another --output or use --overwrite"
-            )
+        replaced = {self._target / name for name in check_target(self.output, overwrite)}
         for path in inputs:
-            if path.resolve().is_relative_to(self._target):
-                raise TravisError(f"{path}: would be lost with {output}; choose another --output")
+            if path.resolve() in replaced:
+                raise TravisError(
+                    f"{path}: would be lost with {self.output}; choose another --output"
+                )
 
     @contextmanager
     def opened(self, *, resume: bool, overwrite: bool) -> Iterator[None]:
@@ -68,15 +67,7 @@ class Workspace:
 
     def publish(self) -> None:
         """Move the finished model into place."""
-        for path in self.staging.iterdir():
-            # safetensors makes its files private; they should be as readable as the others.
-            shutil.copymode(self.staging / MANIFEST, path)
-            flush_to_disk(path)
-        with uninterrupted():
-            if self._target.exists():
-                shutil.rmtree(self.path / "replaced", ignore_errors=True)
-                self._target.rename(self.path / "replaced")
-            self.staging.rename(self._target)
+        install_model(self.staging, self._target, self.path / "replaced")
 
     def _is_ours(self) -> bool:
         visible = any(not path.name.startswith(".") for path in self.path.iterdir())
@@ -88,7 +79,7 @@ class Workspace:
     def _prepare(self, resume: bool, overwrite: bool) -> None:
         if self._has_checkpoints() and resume:
             earlier = read_versioned(self.path / _IDENTITY, FORMAT_VERSION)
-            if changed := differences(earlier, self._identity):
+            if changed := differences(earlier, self.identity):
                 raise TravisError(
                     f"cannot resume {self.path}, since these have changed: {', '.join(changed)}. "
                     "Restore them, or start again with --overwrite in place of --resume"
@@ -103,7 +94,7 @@ class Workspace:
                 path.unlink()
         for path in self.path.glob(".*.part"):
             path.unlink()
-        write_json(self.path / _IDENTITY, {"format_version": FORMAT_VERSION, **self._identity})
+        write_json(self.path / _IDENTITY, {"format_version": FORMAT_VERSION, **self.identity})
         shutil.rmtree(self.staging, ignore_errors=True)
         self.staging.mkdir()
 
@@ -120,8 +111,8 @@ def exclusive(folder: Path) -> Iterator[None]:
 
 
 def differences(earlier: dict[str, Any], now: dict[str, Any]) -> list[str]:
-    """What tells two runs apart. A setting that the earlier release lacked does not count."""
-    changed = [key for key in now if key != "settings" and earlier.get(key) != now[key]]
+    """What tells two runs apart. What the earlier release lacked does not count."""
+    changed = [key for key in now if key != "settings" and earlier.get(key, now[key]) != now[key]]
     old = earlier.get("settings", {})
-    own = {key: value for key, value in now["settings"].items() if key != "checkpoint_seconds"}
-    return changed + [key for key, value in own.items() if old.get(key, value) != value]
+    settings = {key: value for key, value in now["settings"].items() if key != "checkpoint_seconds"}
+    return changed + [key for key, value in settings.items() if old.get(key, value) != value]

@@ -1,51 +1,127 @@
-"""The interface that every system implements."""
+"""The interface of every system, and all of prediction that is the same for each."""
 
-import io
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Self
 
-from travis import limits
-from travis.errors import InputError, UsageError
-from travis.files import PathLike, refuse_to_replace, write_text
-from travis.formats.cupt.writer import format_cupt, format_jsonl
-from travis.formats.inputs import read_input
+from travis.categories import select_categories
+from travis.corpora.fingerprints import Overlap
+from travis.errors import ModelError, UsageError
+from travis.files import PathLike, claim_output, write_text
+from travis.formats.base import Contractions
+from travis.formats.inputs import read_input, writer_of
+from travis.formats.rows import tag_rows
 from travis.formats.text import TextSplitter
-from travis.lexicon.lists import Expression, ExpressionIndex, read_expressions
-from travis.sentence import MWE, Sentence, confident, fold
-from travis.storage.model_folder import Manifest
+from travis.languages import base_code, language_code
+from travis.lexicon.dictionaries import read_dictionary
+from travis.lexicon.expression_types import ExpressionTypes, words_at
+from travis.lexicon.lemmatizer import LookupLemmatizer
+from travis.lexicon.lists import read_list
+from travis.normalising import Speller, VocabularySpeller
+from travis.sentence import MWE, Sentence, confident
+from travis.settings import Settings
+from travis.storage.installing import copy_model
+from travis.storage.model_folder import Manifest, ModelFolder
+from travis.systems.buffers import Buffer, in_buffers, within_limits
+from travis.systems.memory import ANY_LANGUAGE, Memory
+from travis.systems.run import LoadOptions, Run
+from travis.systems.user_lists import Knowledge, UserLists
 
-# Enough words to sort into even batches, and few enough to keep memory flat.
-BUFFER_WORDS = 10_000
+Sentences = Iterable[Sentence | Sequence[str]]
+Categories = str | Iterable[str] | None
 
 
 class Identifier(ABC):
-    """A trained system that finds MWEs. Get one from `travis.load`."""
+    """A trained system that finds MWEs. Get one from `travis.load` or `travis.Trainer`.
 
-    def __init__(self, manifest: Manifest) -> None:
-        self.manifest = manifest
-        self.threshold = manifest.threshold
-        self._own_expressions = ExpressionIndex()
+    A new system implements `fit`, `load`, `write_files` and `find`.
+    """
 
+    settings_class: ClassVar[type[Settings]] = Settings
+    # For the card, after "Finds MWEs using".
+    description: ClassVar[str] = "a system of its author's own"
+    # Whether it fine-tunes an encoder: only then do encoders, mixes, devices and ranks apply.
+    has_encoder: ClassVar[bool] = False
+
+    def __init__(self, manifest: Manifest | None = None) -> None:
+        self.manifest = manifest or Manifest(system="")
+        self.memory, self.lists = Memory(), UserLists()
+        self.folder: ModelFolder | None = None
+        # What `travis.load` was told, for calls that do not say.
+        self.language: str | None = None
+        self.wanted_categories: Categories = None
+        self._threshold: float | None = None
+        self._speller = Speller()
+        self._knowledge: dict[str | None, Knowledge] = {}
+
+    @classmethod
     @abstractmethod
-    def find(self, sentences: Sequence[Sentence]) -> list[list[MWE]]:
-        """Each sentence's MWEs with their confidence, before the threshold. None is empty."""
+    def fit(cls, run: Run) -> Self:
+        """Train on `run.sentences`."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, folder: ModelFolder, options: LoadOptions) -> Self:
+        """Open what `write_files` wrote."""
 
     @abstractmethod
     def write_files(self, folder: Path) -> None:
         """Write what the system needs beside `travis.json`."""
 
-    def find_in_turn(self, buffers: Iterable[Sequence[Sentence]]) -> Iterator[list[list[MWE]]]:
-        """`find` for each buffer, which may be empty. A system may read one buffer ahead."""
-        return (self.find(buffer) if buffer else [] for buffer in buffers)
+    @abstractmethod
+    def find(self, sentences: Sequence[Sentence]) -> list[list[MWE]]:
+        """Each sentence's MWEs with their confidence, before the threshold. None is empty."""
 
-    def guess_lemmas(self, sentence: Sentence) -> list[str]:
-        return [fold(word) for word in sentence.words]
+    @classmethod
+    def limits(cls, settings: Mapping[str, Any]) -> list[str]:
+        """For the card."""
+        return []
 
-    def add_expressions(self, expressions: Sequence[Expression]) -> None:
-        self._own_expressions.add(expressions)
+    def find_in_turn(self, buffers: Iterable[Buffer]) -> Iterator[tuple[Buffer, list[list[MWE]]]]:
+        """`find` for each buffer. A system may read one buffer ahead."""
+        return ((buffer, self.find(buffer.spelled) if buffer.spelled else []) for buffer in buffers)
+
+    def lemmatizer(self, language: str | None) -> LookupLemmatizer | None:
+        return None
+
+    def types_of_release_1(self) -> ExpressionTypes:
+        return ExpressionTypes()
+
+    def dictionary_weights(self) -> Mapping[str, float] | None:
+        """None for a system whose `find` weighs the dictionary's matches."""
+        return self.manifest.dictionary_weights or {}
+
+    def attach(self, folder: ModelFolder) -> None:
+        """Complete a loaded system with what every model's folder holds."""
+        self.folder, self.manifest, self.memory = folder, folder.manifest, Memory.load(folder)
+        self.lists.dictionary.extend(self.memory.dictionary)
+        if not self.manifest.normalised:
+            lookup = self.lemmatizer(None)
+            self._speller = VocabularySpeller(lookup.vocabulary if lookup else ())
+
+    def forget(self) -> None:
+        """Drop what was worked out from the manifest and the memory, which have changed."""
+        self._knowledge.clear()
+
+    def knowledge(self, language: str | None) -> Knowledge:
+        if language not in self._knowledge:
+            types = self.memory.types or {ANY_LANGUAGE: self.types_of_release_1()}
+            self._knowledge[language] = Knowledge(
+                types.get(self._in_mix(language) or ANY_LANGUAGE, ExpressionTypes()),
+                self.lemmatizer(language),
+                {tuple(words): form for form, words in self.contractions(language).items()},
+            )
+        return self._knowledge[language]
+
+    def contractions(self, language: str | None) -> Contractions:
+        code = self._in_mix(language)
+        return (self.manifest.by_language[code] if code else self.manifest).contractions
+
+    def _in_mix(self, language: str | None) -> str | None:
+        return next(
+            (c for c in (language, base_code(language)) if c in self.manifest.by_language), None
+        )
 
     @property
     def system(self) -> str:
@@ -59,44 +135,170 @@ class Identifier(ABC):
     def categories(self) -> list[str]:
         return list(self.manifest.categories)
 
+    @property
+    def threshold(self) -> float:
+        return self.threshold_for(self.language)
+
+    @threshold.setter
+    def threshold(self, value: float) -> None:
+        self._threshold = value
+
+    def threshold_for(self, language: str | None) -> float:
+        if self._threshold is not None:
+            return self._threshold
+        code = self._in_mix(language)
+        return (self.manifest.by_language[code] if code else self.manifest).threshold
+
+    def text_language(self, language: str | None = None) -> str | None:
+        """The one whose rules split raw text."""
+        first = None if self.manifest.by_language else next(iter(self.languages), None)
+        return language_code(language) if language else self.language or first
+
     def add_lexicon(self, path: PathLike) -> None:
-        """Also look for the expressions in a file: one a line, then a tab and its category."""
-        self.add_expressions(read_expressions(path))
+        """Mark every match of a list's entries. The file is CSV, TSV, XLSX or plain lines."""
+        self.lists.marked.extend(read_list(path))
+
+    def add_dictionary(self, source: PathLike) -> None:
+        """Take a list, a wordnet (`wn:ID` or WN-LMF) or Wiktextract's JSONL as evidence."""
+        self.lists.dictionary.extend(read_dictionary(source))
+
+    def exclude(self, path: PathLike) -> None:
+        """Never mark the expressions of a list."""
+        self.lists.excluded.extend(read_list(path, may_be_empty=True))
+
+    def has_seen(self, sentence: Sentence, mwe: MWE, language: str | None = None) -> bool:
+        """Whether the training data had an MWE with these lemmas."""
+        spelled = self.spell(sentence, language)
+        knowledge = self.knowledge(spelled.language)
+        return bool(knowledge.types.get(words_at(spelled, mwe.positions, knowledge.lookup)))
 
     def predict(
-        self, sentences: Iterable[Sentence | Sequence[str]], *, threshold: float | None = None
+        self,
+        sentences: Sentences,
+        *,
+        threshold: float | None = None,
+        language: str | None = None,
+        categories: Categories = None,
     ) -> list[Sentence]:
-        """Tag a batch of sentences, each a `Sentence` or a list of words."""
-        return list(self.stream(sentences, threshold=threshold))
+        """Tag a batch of sentences.
+
+        Args:
+            sentences: each a `Sentence` or a list of words.
+            threshold: the least confidence of an MWE, in place of the model's own.
+            language: a code such as "EN", in place of the one given to `travis.load`.
+            categories: "all", a group such as "verbal", or the names of those to keep.
+
+        Returns:
+            The sentences with the MWEs found, in the same order.
+
+        Example:
+            >>> (sentence,) = model.predict([["She", "gave", "up"]])
+        """
+        options: Any = {"threshold": threshold, "language": language, "categories": categories}
+        return list(self.stream(sentences, **options))
 
     def stream(
-        self, sentences: Iterable[Sentence | Sequence[str]], *, threshold: float | None = None
+        self,
+        sentences: Sentences,
+        *,
+        threshold: float | None = None,
+        language: str | None = None,
+        categories: Categories = None,
     ) -> Iterator[Sentence]:
         """Like `predict`, but lazily and in bounded memory."""
-        least = self.threshold if threshold is None else threshold
-        if not 0 <= least <= 1:
+        if not 0 <= (least := self.threshold if threshold is None else threshold) <= 1:
             raise UsageError(f"the threshold is a number from 0 to 1, not {least}")
-        waiting: deque[list[Sentence]] = deque()
+        hidden = self._hidden(categories or self.wanted_categories)
+        overlaps = Overlap(self.memory.learned), Overlap(self.memory.counted)
+        buffers = (
+            Buffer(given, [self.spell(sentence, language) for sentence in given if sentence.tokens])
+            for given in in_buffers(sentences)
+        )
+        for buffer, found in self.find_in_turn(buffers):
+            results = zip(buffer.spelled, found, strict=True)
+            for sentence in buffer.given:
+                mwes = self._finish(*next(results), threshold, hidden) if sentence.tokens else []
+                yield sentence.with_mwes(mwes)
+            for overlap in overlaps:
+                overlap.count(buffer.spelled)
+        for overlap in overlaps:
+            overlap.warn("the input", "this model")
 
-        def with_words(buffer: list[Sentence]) -> list[Sentence]:
-            waiting.append(buffer)
-            return [sentence for sentence in buffer if sentence.tokens]
+    def spell(self, sentence: Sentence, language: str | None = None) -> Sentence:
+        """The sentence in the model's spelling, and with its language."""
+        only = self.languages[0] if len(self.languages) == 1 else None
+        code = language or sentence.language or self.language or only
+        return self._speller(sentence, code and code.upper())
 
-        buffers = map(with_words, _buffers(map(_as_sentence, sentences)))
-        for found in map(iter, self.find_in_turn(buffers)):
-            for sentence in waiting.popleft():
-                mwes = next(found) if sentence.tokens else []
-                if self._own_expressions:
-                    own = self._own_expressions.find(sentence, self.guess_lemmas(sentence))
-                    mwes = list({mwe.positions: mwe for mwe in [*mwes, *own]}.values())
-                yield sentence.with_mwes(confident(mwes, least))
+    def _hidden(self, wanted: Categories) -> set[str]:
+        if wanted is None:
+            return set(self.manifest.hidden_categories)
+        known = {*self.categories, *self.lists.categories()}
+        chosen = select_categories(wanted, known)
+        return set() if chosen is None else known - chosen
+
+    def _finish(
+        self, sentence: Sentence, found: list[MWE], threshold: float | None, hidden: set[str]
+    ) -> list[MWE]:
+        least = self.threshold_for(sentence.language) if threshold is None else threshold
+        knowledge = self.knowledge(sentence.language)
+        mwes = self.lists.apply(
+            sentence, confident(found, least), knowledge, self.dictionary_weights()
+        )
+        shown = [mwe for mwe in confident(mwes, least) if mwe.category not in hidden]
+        return self.lists.finish(sentence, within_limits(shown), knowledge)
+
+    def split_text(self, text: str, language: str | None = None) -> list[Sentence]:
+        """Raw text as sentences and words, with offsets into it."""
+        code = self.text_language(language)
+        return list(TextSplitter(code, self.contractions(code)).split_text(text))
 
     def predict_text(
-        self, text: str, *, language: str | None = None, threshold: float | None = None
+        self,
+        text: str,
+        *,
+        language: str | None = None,
+        threshold: float | None = None,
+        categories: Categories = None,
     ) -> list[Sentence]:
         """Split raw text into sentences and words, with offsets into it, and tag them."""
-        splitter = TextSplitter(self._text_language(language), self.manifest.contractions)
-        return self.predict(splitter.split(io.StringIO(text, newline="")), threshold=threshold)
+        sentences = self.split_text(text, language)
+        return self.predict(
+            sentences, threshold=threshold, language=language, categories=categories
+        )
+
+    def predict_texts(
+        self,
+        texts: Iterable[str],
+        *,
+        language: str | None = None,
+        threshold: float | None = None,
+        categories: Categories = None,
+    ) -> list[list[Sentence]]:
+        """Tag several raw texts in shared batches.
+
+        Args:
+            texts: the strings. The other arguments are those of `predict`.
+
+        Returns:
+            A list of sentences for each text, with offsets into that text.
+
+        Example:
+            >>> first, second = model.predict_texts(["She gave up.", "Take a look!"])
+        """
+        if isinstance(texts, str):
+            raise TypeError("predict_texts takes several strings; for one use predict_text")
+        split = [self.split_text(text, language) for text in texts]
+        options: Any = {"threshold": threshold, "language": language, "categories": categories}
+        tagged = iter(self.predict((s for sentences in split for s in sentences), **options))
+        return [[next(tagged) for _ in sentences] for sentences in split]
+
+    def read(
+        self, source: PathLike, input_format: str | None = None, language: str | None = None
+    ) -> Iterator[Sentence]:
+        """The sentences of a file of any format, with raw text split as the model expects."""
+        code = self.text_language(language)
+        return read_input(source, input_format, code, self.contractions(code))
 
     def predict_file(
         self,
@@ -108,49 +310,54 @@ class Identifier(ABC):
         language: str | None = None,
         threshold: float | None = None,
         overwrite: bool = False,
+        categories: Categories = None,
     ) -> None:
-        """Tag a cupt, CoNLL-U or text file into `output`, or onto standard output."""
-        if output_format not in ("cupt", "jsonl"):
-            raise UsageError(f"the output format is cupt or jsonl, not {output_format!r}")
-        refuse_to_replace(output, [source], overwrite)
-        language = self._text_language(language)
-        sentences = read_input(source, input_format, language, self.manifest.contractions)
-        tagged = self.stream(sentences, threshold=threshold)
-        as_cupt = output_format == "cupt"
-        write_text(output, format_cupt(tagged, complete=True) if as_cupt else format_jsonl(tagged))
+        """Tag a file of any format into `output`, or onto standard output."""
+        writer = writer_of(output_format)
+        with claim_output(output, [source], overwrite):
+            given = self.read(source, input_format, language)
+            tagged = self.stream(
+                given, threshold=threshold, language=language, categories=categories
+            )
+            write_text(output, writer.write(tagged))
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the model as it was trained to a folder, which `travis.load` opens.
+
+        Args:
+            path: a new or empty folder.
+            overwrite: replace a model that is there. Other files are left alone.
+
+        Example:
+            >>> model.save("runs/fr")
+        """
+        copy_model(self.stored(), Path(path), overwrite)
+
+    def push_to_hub(
+        self, repo: str, *, private: bool | None = None, overwrite: bool = False
+    ) -> str:
+        """Upload the model with its card, in one commit.
+
+        Args:
+            repo: the repository's id. It is made if need be.
+            private: by default, as the account or organisation has it.
+            overwrite: also push to a repository that holds other files and no travis model.
+
+        Returns:
+            The repository's address.
+
+        Example:
+            >>> model.push_to_hub("your-name/travis-fr")
+        """
+        from travis.storage.hub import push_model
+
+        return push_model(self.stored(), repo, private, overwrite)
+
+    def stored(self) -> ModelFolder:
+        if self.folder is None:
+            raise ModelError("this model has no folder; get it from travis.load or travis.Trainer")
+        return self.folder
 
     def __call__(self, rows: Mapping[str, Any]) -> dict[str, Any]:
         """For `Dataset.map`, batched or not: reads `tokens`, and adds `predicted_mwes`."""
-        from travis.integrations.hf_datasets import tag_rows
-
-        return tag_rows(self, rows)
-
-    def _text_language(self, language: str | None) -> str | None:
-        return language or next(iter(self.manifest.languages), None)
-
-
-def _as_sentence(item: Sentence | Sequence[str]) -> Sentence:
-    if not isinstance(item, Sentence):
-        if isinstance(item, str) or not all(isinstance(word, str) for word in item):
-            raise TypeError(
-                "predict takes a batch of sentences, such as [['It', 'took', 'off']]; "
-                "for raw text use predict_text"
-            )
-        item = Sentence.from_words(item)
-    if len(item) > limits.SENTENCE_WORDS:
-        raise InputError(f"sentence longer than the limit of {limits.SENTENCE_WORDS:,} words")
-    return item
-
-
-def _buffers(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
-    buffer: list[Sentence] = []
-    words = characters = 0
-    for sentence in sentences:
-        buffer.append(sentence)
-        words += len(sentence) or 1
-        characters += sum(map(len, sentence.block.lines if sentence.block else sentence.words))
-        if words >= BUFFER_WORDS or characters >= limits.SENTENCE_CHARACTERS:
-            yield buffer
-            buffer, words, characters = [], 0, 0
-    if buffer:
-        yield buffer
+        return tag_rows(self.predict, rows)

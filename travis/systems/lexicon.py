@@ -1,57 +1,63 @@
 """The `lexicon` system."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any, Self
 
 from travis.decoding.selection import Constraints, best_analysis
-from travis.lexicon.lemmatizer import InputAnalyser
-from travis.lexicon.lexicon import Lexicon
-from travis.lexicon.lists import Expression
+from travis.files import write_json
+from travis.lexicon.expression_types import ExpressionTypes
+from travis.lexicon.lemmatizer import InputAnalyser, LookupLemmatizer, warn_if_unanalysed
+from travis.lexicon.lexicon import FILE, Lexicon
 from travis.logistic import LEAST_CONFIDENCE
 from travis.sentence import MWE, Sentence, confident
 from travis.settings import LexiconSettings
 from travis.storage.model_folder import Manifest, ModelFolder
 from travis.systems.identifier import Identifier
+from travis.systems.limitations import SEEN_ONLY, USES_LEMMAS
+from travis.systems.run import LoadOptions, Run
 
 
 class LexiconIdentifier(Identifier):
+    settings_class = LexiconSettings
+    description = "a lexicon of the expressions seen in training"
+
     def __init__(self, manifest: Manifest, lexicon: Lexicon) -> None:
         super().__init__(manifest)
         self._lexicon = lexicon
         self._constraints = Constraints.model_validate(manifest.decoding)
-        self._reader = InputAnalyser(lexicon.glossary)
+        self._analyser = InputAnalyser()
 
     @classmethod
-    def train(cls, sentences: Sequence[Sentence], settings: LexiconSettings) -> "LexiconIdentifier":
-        lexicon = Lexicon.fit(sentences, settings.longest_gap)
-        manifest = Manifest(
-            system=settings.system,
-            settings=settings.model_dump(),
-            threshold=lexicon.threshold,
-            decoding=Constraints.fit(sentences).model_dump(),
+    def fit(cls, run: Run) -> Self:
+        assert isinstance(run.settings, LexiconSettings)
+        warn_if_unanalysed(run.sentences)
+        lexicon = Lexicon.fit(run.sentences, run.settings.longest_gap)
+        constraints = Constraints.fit(run.sentences).model_dump()
+        return cls(
+            Manifest(system="lexicon", threshold=lexicon.threshold, decoding=constraints), lexicon
         )
-        return cls(manifest, lexicon)
 
     @classmethod
-    def load(cls, folder: ModelFolder) -> "LexiconIdentifier":
-        return cls(folder.manifest, Lexicon.load(folder))
+    def load(cls, folder: ModelFolder, options: LoadOptions) -> Self:
+        return cls(folder.manifest, Lexicon.model_validate(folder.json(FILE)))
+
+    @classmethod
+    def limits(cls, settings: Mapping[str, Any]) -> list[str]:
+        return [SEEN_ONLY, USES_LEMMAS]
 
     def write_files(self, folder: Path) -> None:
-        self._lexicon.save(folder)
+        write_json(folder / FILE, self._lexicon.model_dump(), indent=None)
 
     def find(self, sentences: Sequence[Sentence]) -> list[list[MWE]]:
-        analyses = self._reader.read(sentences)
+        analyses = self._analyser.analyse(self._lexicon.lemmatizer, sentences)
         return [
-            best_analysis(
-                confident(candidates, LEAST_CONFIDENCE),
-                self._constraints,
-            )
+            best_analysis(confident(candidates, LEAST_CONFIDENCE), self._constraints)
             for candidates in map(self._lexicon.candidates, analyses)
         ]
 
-    def guess_lemmas(self, sentence: Sentence) -> list[str]:
-        return self._lexicon.glossary.read(sentence).lemmas
+    def lemmatizer(self, language: str | None) -> LookupLemmatizer:
+        return self._lexicon.lemmatizer
 
-    def add_expressions(self, expressions: Sequence[Expression]) -> None:
-        super().add_expressions(expressions)
-        self._lexicon.add(expressions)
+    def types_of_release_1(self) -> ExpressionTypes:
+        return ExpressionTypes.from_keys(self._lexicon.entries)

@@ -12,7 +12,7 @@ import numpy as np
 from travis.logistic import softmax
 from travis.sentence import Sentence
 from travis.settings import Scheme
-from travis.storage.model_folder import Stored
+from travis.stored import Stored
 from travis.tagging.schemes import OUTSIDE, Layer, assign_layers, encode
 
 
@@ -63,6 +63,12 @@ class LabelSet(Stored):
                 targets[mwe.positions[0], at : at + 3] = (0, 1, 0)
                 targets[list(mwe.positions[1:]), at : at + 3] = (0, 0, 1)
         return targets
+
+    def annotated(self, sentence: Sentence) -> np.ndarray:
+        """Which columns of the logits the sentence's annotation speaks of."""
+        plain = [sentence.annotates(name) for name in self.categories for _ in "BI"]
+        layers = [sentence.annotates(layer.category) for layer in self.layers for _ in "OBI"]
+        return np.array([True, *plain, *layers])
 
     def plain_tags(self, logits: np.ndarray) -> list[str]:
         return [self.labels[best] for best in logits[:, : len(self.labels)].argmax(axis=1)]

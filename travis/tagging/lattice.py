@@ -1,4 +1,4 @@
-"""The probability of each MWE in one B/I/O layer, summed over all valid tag sequences."""
+"""The marginal probability of each MWE in one B/I/O layer, summed over all valid tag sequences."""
 
 from collections.abc import Sequence
 from math import exp, inf, log, log1p

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import sys
 from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
@@ -14,17 +15,20 @@ from sqlalchemy.exc import DatabaseError
 from tqdm import tqdm
 
 from travis.config import format_config
-from travis.corpora.training_data import TrainingData
+from travis.corpora.training_data import Part, TrainingData
 from travis.errors import TravisError
 from travis.files import write_json, write_text
+from travis.registry import SYSTEMS
 from travis.scoring.measures import average
 from travis.scoring.scorer import score
 from travis.sentence import Sentence
 from travis.settings import Settings
 from travis.storage.workspace import differences, exclusive
-from travis.trainer import fit_baseline
+from travis.systems.run import Run
 from travis.tuning.plot import plot_trials
 from travis.tuning.space import Space, trend, with_values
+
+log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 # The paper's 250 and 500 of about 1,000 trials.
@@ -45,7 +49,9 @@ class Search:
         data.hold_out(0.2, search_seed)
         if vectors:
             data.note_file(Path(vectors), "vectors")
-        self._pilots = [(_truncated(part.train, train_words), part.dev) for part in data.parts]
+        self._pilots = [
+            Part(p.language, _truncated(p.train, train_words), p.dev) for p in data.parts
+        ]
         self._base, self._space, self._seeds, self._vectors = base, space, seeds, vectors
         self._search_seed = search_seed
         self._identity = {
@@ -66,10 +72,11 @@ class Search:
         measures = []
         logging.disable(logging.INFO)
         try:
-            for train, dev in self._pilots:
+            for pilot in self._pilots:
                 for seed in self._seeds:
-                    model, _ = fit_baseline(train, settings, seed, self._vectors)
-                    measures.append(score(dev, model.predict(dev)).mwe)
+                    run = Run(TrainingData([pilot]), settings, seed, vectors=self._vectors)
+                    model = SYSTEMS[settings.system].fit(run)
+                    measures.append(score(pilot.dev, model.predict(pilot.dev)).mwe)
         finally:
             logging.disable(logging.NOTSET)
         return average(measures)["f_g"]
@@ -79,13 +86,17 @@ class Search:
         with exclusive(folder):
             study = self._open(folder / "study.db")
             done = len(study.get_trials(states=[TrialState.COMPLETE]))
-            for index in tqdm(range(done, trials), "trials", initial=done, total=trials):
+            for index in tqdm(
+                range(done, trials), "trials", initial=done, total=trials, disable=None
+            ):
                 # Seeded by its place, so that a resumed study draws what an unbroken one would.
                 study.sampler = optuna.samplers.RandomSampler(
                     hash((self._search_seed, index)) % 2**32
                 )
                 trial = study.ask(self._space)
                 study.tell(trial, self.f_g(with_values(self._base, trial.params)))
+                if not sys.stderr.isatty() and (index + 1) % max(trials // 20, 1) == 0:
+                    log.info("trial %d/%d", index + 1, trials)
             return self._conclude(study, folder, top)
 
     def _open(self, path: Path) -> optuna.Study:

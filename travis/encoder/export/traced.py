@@ -5,22 +5,24 @@ import warnings
 from copy import copy
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import torch
 from torch import nn
 
 from travis.encoder.batches import Batch, make_batch
+from travis.encoder.export.fused import is_large
 from travis.encoder.network import Network
 
 
-class _LogitsOnly(nn.Module):
+class _Padded(nn.Module):
     def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = copy(network)
         self.network.unpads = False  # its shapes depend on the mask, which a trace cannot follow
 
-    def forward(self, ids: torch.Tensor, mask: torch.Tensor, firsts: torch.Tensor) -> torch.Tensor:
-        return self.network(ids, mask, firsts)[0]
+    def forward(self, ids: torch.Tensor, mask: torch.Tensor, firsts: torch.Tensor) -> Any:
+        return self.network(ids, mask, firsts)
 
 
 def write_traced(network: Network, path: Path, int8: bool) -> None:
@@ -33,7 +35,7 @@ def write_traced(network: Network, path: Path, int8: bool) -> None:
         with warnings.catch_warnings(), TemporaryDirectory(prefix=".", dir=path.parent) as scratch:
             warnings.simplefilter("ignore")
             program = torch.onnx.export(
-                _LogitsOnly(network).eval(),
+                _Padded(network).eval(),
                 tuple(map(torch.from_numpy, example)),
                 input_names=Batch._fields,
                 dynamic_shapes=({0: free, 1: free}, {0: free, 1: free}, {0: free}),
@@ -41,16 +43,18 @@ def write_traced(network: Network, path: Path, int8: bool) -> None:
                 verbose=False,
             )
             assert program is not None
-            model = program.model_proto
             # Recorded shapes trip the quantiser, and node metadata holds this machine's paths.
-            del model.graph.value_info[:]
-            for node in model.graph.node:
-                del node.metadata_props[:]
+            graph = program.model.graph
+            for node in graph.all_nodes():
+                node.metadata_props.clear()
+                for value in node.outputs:
+                    value.shape = value.shape if value in graph.outputs else None
+            for value in graph.initializers.values():
+                value.shape = value.type = None
             plain = Path(scratch) / "fp32.onnx" if int8 else path
-            plain.write_bytes(model.SerializeToString())
+            program.save(plain, external_data=(large := is_large(network)))
             if int8:
-                small = Path(scratch) / "int8.onnx"
-                quantize_dynamic(plain, small, ["MatMul"], per_channel=True, reduce_range=True)
-                small.replace(path)
+                options = {"per_channel": True, "reduce_range": True}
+                quantize_dynamic(plain, path, ["MatMul"], use_external_data_format=large, **options)
     finally:
         logging.disable(logging.NOTSET)

@@ -1,9 +1,13 @@
 """Lines to blocks: where each sentence starts and ends, and which columns it has."""
 
+import logging
+import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 from travis import limits
 from travis.errors import InputError
+from travis.files import uncompressed_name
 from travis.formats.cupt.columns import (
     CONLLU_COLUMNS,
     CUPT_COLUMNS,
@@ -11,17 +15,42 @@ from travis.formats.cupt.columns import (
     ROW_ID,
     SENT_ID,
     SOURCE_ID,
+    TEXT,
 )
-from travis.sentence import Block
+from travis.sentence import MWE, Origin
+
+log = logging.getLogger(__name__)
 
 
-def split_blocks(lines: Iterable[str], path: str) -> Iterator[tuple[Block, list[int]]]:
+@dataclass(slots=True)
+class Block(Origin):
+    """The lines that a sentence was read from, kept so that they can be written back unchanged."""
+
+    columns: tuple[str, ...] = ()
+    lines: list[str] = field(default_factory=list)
+    # Indexes into `lines`: the words, and the range lines and empty nodes.
+    word_rows: list[int] = field(default_factory=list)
+    other_rows: list[int] = field(default_factory=list)
+    mwes: tuple[MWE, ...] = ()
+    annotated: bool = False
+
+    @property
+    def line(self) -> int:
+        return self.first_line + (self.word_rows[0] if self.word_rows else 0)
+
+    @property
+    def characters(self) -> int:
+        return sum(map(len, self.lines))
+
+
+def split_blocks(
+    lines: Iterable[str], path: str, columns: tuple[str, ...] = ()
+) -> Iterator[tuple[Block, list[int]]]:
     """Each block with the indexes of its rows. Every line lands in exactly one block.
 
     Blank lines go with the sentence before them; comments with the sentence after them, or at the
     end of the file with the last. Only a file without any row gives a block without one.
     """
-    columns: tuple[str, ...] = ()
     block, rows = Block(path, 1), list[int]()
     held: tuple[Block, list[int]] | None = None
     closed, characters = False, 0
@@ -38,7 +67,9 @@ def split_blocks(lines: Iterable[str], path: str) -> Iterator[tuple[Block, list[
                     if held:
                         yield held
                     held = None
-                    block.columns = columns = columns or _guess_columns(line)
+                    if "\t" not in line and block.lines and TEXT.match(block.lines[-1]):
+                        _refuse_broken_text(line, path, number)
+                    block.columns = columns = columns or _guess_columns(line, path)
                 rows.append(len(block.lines))
             elif header := HEADER.match(line):
                 columns = _parse_header(header[1], path, number)
@@ -73,13 +104,25 @@ def _opens_sentence(comment: str) -> bool:
     return any(pattern.match(comment) for pattern in (HEADER, SOURCE_ID, SENT_ID))
 
 
-def _guess_columns(first_row: str) -> tuple[str, ...]:
-    cells = first_row.rstrip().count("\t") + 1
-    return CONLLU_COLUMNS if cells == len(CONLLU_COLUMNS) else CUPT_COLUMNS
+def _refuse_broken_text(line: str, path: str, number: int) -> None:
+    if not ROW_ID.fullmatch(line.split()[0]) or len(line.split()) < len(CONLLU_COLUMNS) // 2:
+        raise InputError("'# text' seems to run over a line; join the two lines", path, number)
+
+
+def _guess_columns(first_row: str, path: str) -> tuple[str, ...]:
+    """By the first row. Where that has too few cells for either, by the file's name."""
+    cells, filled = (first_row.rstrip(ends).count("\t") + 1 for ends in ("\r\n", None))
+    if len(CONLLU_COLUMNS) in (cells, filled):
+        return CONLLU_COLUMNS
+    is_conllu = uncompressed_name(path).suffix.lower() in (".conllu", ".conll")
+    return CONLLU_COLUMNS if is_conllu and filled != len(CUPT_COLUMNS) else CUPT_COLUMNS
 
 
 def _parse_header(names: str, path: str, line: int) -> tuple[str, ...]:
+    names, *repeats = re.split(r"#\s*global\.columns\s*=", names)
     columns = tuple(names.upper().split())
+    if repeats:
+        log.warning("%s:%d: the header stands twice on this line; the first is used", path, line)
     if "ID" not in columns or "FORM" not in columns or len(set(columns)) < len(columns):
         cause = "global.columns must name ID and FORM, and no column twice; mend the header"
         raise InputError(cause, path, line)

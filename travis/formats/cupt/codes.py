@@ -1,21 +1,29 @@
 """The MWE column: codes such as `1:VID;2` to MWEs and back."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from travis import limits
+from travis.categories import NOT_MWE
 from travis.errors import InputError, excerpt
 from travis.formats.cupt.columns import NO_MWE
-from travis.sentence import MISSING, MWE, normalise
+from travis.sentence import MISSING, MWE, compose
 
 _CODE = re.compile(r"([0-9]{1,9})(?:\s*:\s*(\S+))?")
+# The official scorer's name for a missing category.
+_UNLABELLED = "<unlabeled>"
+Report = Callable[[InputError], None]
+
+
+class Readable(InputError):
+    """A fault that the official scorer reads through."""
 
 
 def parse_cell(cell: str, path: str, line: int) -> list[tuple[int, str | None]]:
     """The (number, category) pairs of one cell."""
     if cell in (NO_MWE, MISSING):
         return []
-    cell = normalise(cell)
+    cell = compose(cell)
     if cell.count(";") >= limits.MWES_PER_WORD:
         cause = f"more MWEs on one word than the limit of {limits.MWES_PER_WORD}; remove some"
         raise InputError(cause, path, line)
@@ -33,8 +41,8 @@ def parse_cell(cell: str, path: str, line: int) -> list[tuple[int, str | None]]:
 class CodeCollector:
     """Gathers one sentence's codes into MWEs."""
 
-    def __init__(self, path: str) -> None:
-        self.path = path
+    def __init__(self, path: str, report: Report) -> None:
+        self.path, self._report = path, report
         self.positions: dict[int, list[int]] = {}
         self.categories: dict[int, str] = {}
         self.first_lines: dict[int, int] = {}
@@ -46,17 +54,17 @@ class CodeCollector:
             if category and self.categories.setdefault(number, category) != category:
                 both = f"{excerpt(self.categories[number])} and {excerpt(category)}"
                 cause = f"MWE {number} has two categories, {both}; keep one, or renumber an MWE"
-                raise InputError(cause, self.path, line)
+                self._report(Readable(cause, self.path, line))
         if len(self.positions) > limits.SENTENCE_MWES:
             cause = f"more MWEs than the limit of {limits.SENTENCE_MWES:,}; split the sentence"
             raise InputError(cause, self.path, line)
 
     def problems(self) -> list[InputError]:
-        found = []
+        found: list[InputError] = []
         for number, line in self.first_lines.items():
             if number not in self.categories:
                 cause = f"MWE {number} has no category; write it as '{number}:CATEGORY' here"
-                found.append(InputError(cause, self.path, line))
+                found.append(Readable(cause, self.path, line))
             elif not self.positions[number]:
                 cause = f"MWE {number} has no word; move its code to the row of a word"
                 found.append(InputError(cause, self.path, line))
@@ -65,9 +73,9 @@ class CodeCollector:
     def mwes(self) -> tuple[MWE, ...]:
         return tuple(
             sorted(
-                MWE(tuple(positions), self.categories[number])
+                MWE(tuple(positions), self.categories.get(number, _UNLABELLED))
                 for number, positions in self.positions.items()
-                if positions and number in self.categories
+                if positions and self.categories.get(number) != NOT_MWE
             )
         )
 

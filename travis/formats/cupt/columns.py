@@ -1,17 +1,22 @@
 """The vocabulary of the cupt format: headers, rows and cells."""
 
 import re
+from urllib.parse import unquote
 
 MWE_COLUMN = "PARSEME:MWE"
 CONLLU_COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 CUPT_COLUMNS = (*CONLLU_COLUMNS, MWE_COLUMN)
 NO_MWE = "*"
+MISC_KEY = "ParsemeMWE="
 
 # Concatenated files may carry a byte-order mark in the middle.
 HEADER = re.compile(r"\ufeff?#\s*global\.columns\s*=(.*)")
 SOURCE_ID = re.compile(r"#\s*source_sent_id\s*=(.*)")
 SENT_ID = re.compile(r"#\s*sent_id\s*=(.*)")
 TEXT = re.compile(r"#\s*text\s*= ?([^\r\n]*)")
+# In CoNLL-U, whether the sentences from here on are annotated: MISC cannot tell "*" from "_".
+ANNOTATED = re.compile(r"#\s*parseme_annotated\s*=\s*(yes|no)\s*$")
+_MISC_CELL = re.compile(rf"(?:^|\|){MISC_KEY}([^|]*)")
 ROW_ID = re.compile(r"(0|[1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8})|(\.[0-9]{1,9}))?")
 
 
@@ -23,3 +28,20 @@ def split_row(line: str) -> tuple[list[str], str]:
     """A row's cells and its line end."""
     row = line.rstrip("\r\n")
     return row.split("\t"), line[len(row) :]
+
+
+def cell_in_misc(misc: str) -> str | None:
+    """The MWE cell that Universal Dependencies keeps in MISC."""
+    found = _MISC_CELL.search(misc)
+    return unquote(found[1].strip()) if found else None
+
+
+def misc_with(misc: str, cell: str) -> str:
+    """MISC with this MWE cell, or without any if it is empty."""
+    if not cell and MISC_KEY not in misc:
+        return misc
+    kept = [
+        part for part in misc.split("|") if part not in ("", "_") and not part.startswith(MISC_KEY)
+    ]
+    escaped = cell.replace("%", "%25").replace("|", "%7C")
+    return "|".join(kept + [MISC_KEY + escaped] * bool(cell)) or "_"

@@ -1,53 +1,107 @@
 """Reading cupt and CoNLL-U files, one sentence at a time."""
 
 import logging
-import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
 
 from travis import limits
 from travis.errors import InputError, excerpt
 from travis.files import PathLike
-from travis.formats.cupt.blocks import split_blocks
-from travis.formats.cupt.codes import CodeCollector
-from travis.formats.cupt.columns import MWE_COLUMN, NO_MWE, ROW_ID, TEXT
+from travis.formats.cupt.blocks import Block, split_blocks
+from travis.formats.cupt.codes import CodeCollector, Readable, Report
+from travis.formats.cupt.columns import (
+    ANNOTATED,
+    MISC_KEY,
+    MWE_COLUMN,
+    NO_MWE,
+    ROW_ID,
+    SENT_ID,
+    SOURCE_ID,
+    TEXT,
+    cell_in_misc,
+)
 from travis.lines import display_name, read_lines
-from travis.sentence import MISSING, Block, Sentence, Token
+from travis.sentence import MISSING, Sentence, Token
 
 log = logging.getLogger(__name__)
 
-Report = Callable[[InputError], None]
 _DATE = re.compile(r"\d+[-/. ]\w+[-/. ]\d+|\d+[-/. ]+[^\W\d]{3}|[^\W\d]{3,}[-/. ]+\d|0\d|\d+/\d")
 _LONGEST_RANGE = 100
-BLIND = "the file is blind (its MWE column is '_' or missing); give an annotated cupt file"
+# How many sentences of CoNLL-U are searched for a code, to tell whether the file is annotated.
+_LOOKAHEAD = 300
 
 
 def _stop(error: InputError) -> None:
     raise error
 
 
+def _warn_if_readable(error: InputError) -> None:
+    if not isinstance(error, Readable):
+        raise error
+    log.warning("%s (read as the official scorer reads it)", error)
+
+
 def read_cupt(path: PathLike) -> Iterator[Sentence]:
     """Stream the sentences of a cupt or CoNLL-U file, compressed or not; `-` is standard input."""
-    return (s for s in parse_lines(read_lines(path), display_name(path)) if s.tokens)
+    return (s for s in read_table(read_lines(path), display_name(path)) if s.tokens)
+
+
+def read_table(lines: Iterable[str], path: str, *, lenient: bool = False) -> Iterator[Sentence]:
+    """CoNLL-U counts as annotated if it has codes in MISC, or where its comments say so."""
+    sentences = parse_lines(lines, path, report=_warn_if_readable if lenient else _stop)
+    ahead, characters, annotated = [], 0, False
+    for sentence in sentences:
+        ahead.append(sentence)
+        characters += sentence.block.characters if sentence.block else 0
+        if sentence.annotated or _declared(sentence) is not None:
+            annotated = _declared(sentence) is None and _lacks_column(sentence)
+            break
+        too_far = len(ahead) == _LOOKAHEAD or characters > limits.SENTENCE_CHARACTERS
+        if too_far or not _lacks_column(sentence):
+            break
+    for sentence in chain(ahead, sentences):
+        if isinstance(sentence.block, Block) and _lacks_column(sentence):
+            declared = _declared(sentence)
+            annotated = annotated or sentence.annotated if declared is None else declared
+            sentence.block.annotated = annotated
+            sentence = replace(sentence, annotated=annotated)
+        yield sentence
+
+
+def _lacks_column(sentence: Sentence) -> bool:
+    return isinstance(sentence.block, Block) and MWE_COLUMN not in sentence.block.columns
+
+
+def _declared(sentence: Sentence) -> bool | None:
+    assert isinstance(sentence.block, Block)
+    comments = sentence.block.lines[: sentence.block.line - sentence.block.first_line]
+    return next((found[1] == "yes" for c in comments if (found := ANNOTATED.match(c))), None)
 
 
 def parse_lines(
-    lines: Iterable[str], path: str, *, codes: bool = True, report: Report = _stop
+    lines: Iterable[str],
+    path: str,
+    *,
+    codes: bool = True,
+    report: Report = _stop,
+    columns: tuple[str, ...] = (),
 ) -> Iterator[Sentence]:
-    """Like `read_cupt`, but a file of nothing but comments gives one sentence without words.
+    """A file of nothing but comments gives one sentence without words.
 
     Without `codes` the MWE column is left unread. A `report` that returns lets reading go on.
     """
-    for block, rows in split_blocks(lines, path):
+    for block, rows in split_blocks(lines, path, columns):
         yield _parse_block(block, rows, codes, report)
 
 
 def _parse_block(block: Block, rows: list[int], codes: bool, report: Report) -> Sentence:
     columns, width = block.columns, len(block.columns)
     # A column that the file lacks points at the MISSING that is appended to every row.
-    at_id, at_form, at_lemma, at_upos, at_head, at_deprel, at_mwe = (
+    at_id, at_form, at_lemma, at_upos, at_head, at_deprel, at_misc, at_mwe = (
         columns.index(name) if name in columns else -1
-        for name in ("ID", "FORM", "LEMMA", "UPOS", "HEAD", "DEPREL", MWE_COLUMN)
+        for name in ("ID", "FORM", "LEMMA", "UPOS", "HEAD", "DEPREL", "MISC", MWE_COLUMN)
     )
     tokens: list[Token] = []
     coded: list[tuple[str, range, int]] = []
@@ -56,14 +110,19 @@ def _parse_block(block: Block, rows: list[int], codes: bool, report: Report) -> 
         line, position = block.first_line + row, len(tokens)
         cells = block.lines[row].rstrip("\r\n").split("\t")
         if len(cells) != width and (cause := _width_fault(cells, width)):
-            report(InputError(cause, block.path, line))
-            continue
+            readable = len(cells) > 1 and ROW_ID.fullmatch(cells[0]) and at_id == 0
+            report((Readable if readable else InputError)(cause, block.path, line))
+            if not readable or report is not _warn_if_readable:
+                continue
+            cells = (cells + [NO_MWE] * width)[:width]
         cells.append(MISSING)
         row_id = ROW_ID.fullmatch(cells[at_id].strip())
         if not row_id or not _is_plausible(row_id, previous_id):
             report(InputError(_id_fault(cells[at_id]), block.path, line))
             continue
         cell = cells[at_mwe].strip()
+        if at_mwe < 0 and MISC_KEY in cells[at_misc]:
+            cell = cell_in_misc(cells[at_misc]) or MISSING
         if row_id.lastindex == 1:
             previous_id, covered = int(row_id[1]), 1
             head = _head_position(cells[at_head], position - previous_id)
@@ -87,17 +146,23 @@ def _parse_block(block: Block, rows: list[int], codes: bool, report: Report) -> 
         report(InputError(cause, block.path, block.first_line + rows[0]))
     if coded:
         _read_codes(block, coded, len(tokens), report)
-    block.annotated = annotated
+    block.annotated = annotated = annotated or (at_mwe < 0 and bool(coded))
     comments = block.lines[: rows[0]] if rows else []
     text = next((found[1].rstrip("\t") for c in comments if (found := TEXT.match(c))), None)
-    return Sentence(tuple(tokens), block.mwes, annotated, text, block)
+    ids = (found[1].split() for c in comments if (found := SOURCE_ID.match(c) or SENT_ID.match(c)))
+    name = next((fields[-1] for fields in ids if fields), None)
+    return Sentence(tuple(tokens), block.mwes, annotated, text, block, name)
 
 
 def _read_codes(
     block: Block, coded: list[tuple[str, range, int]], length: int, report: Report
 ) -> None:
-    collector = CodeCollector(block.path)
+    collector = CodeCollector(block.path, report)
     for cell, covered, line in coded:
+        if not cell:
+            cause = "the MWE cell is empty; write '*' for no MWE, or '_' for not annotated"
+            report(Readable(cause, block.path, line))
+            continue
         try:
             collector.add(cell, range(covered.start, min(covered.stop, length)), line)
         except InputError as error:
@@ -141,35 +206,3 @@ def _id_fault(cell: str) -> str:
             "1-2; restore it, and import the ID column as text"
         )
     return f"malformed ID {excerpt(cell)}; write a number, a range (1-2) or an empty node (8.1)"
-
-
-def read_annotated(path: PathLike) -> list[Sentence]:
-    """The annotated sentences of a gold or training file, which must have some."""
-    sentences = list(read_cupt(path))
-    annotated = [sentence for sentence in sentences if sentence.annotated]
-    name = display_name(path)
-    if not sentences:
-        raise InputError("the file is empty; give an annotated cupt file", name)
-    if len(annotated) < len(sentences):
-        line = locate(next(s for s in sentences if not s.annotated))[1]
-        if not annotated:
-            raise InputError(BLIND, name, line)
-        skipped = len(sentences) - len(annotated)
-        log.warning("%s:%s: %d sentences are not annotated ('_'): left out", name, line, skipped)
-    return annotated
-
-
-def read_dev(path: PathLike) -> list[Sentence]:
-    """Some copies of the corpora hold an empty dev file where there is no dev split."""
-    if os.path.isfile(path) and next(read_cupt(path), None) is None:
-        log.warning("%s is empty, which counts as no dev split", path)
-        return []
-    return read_annotated(path)
-
-
-def locate(sentence: Sentence) -> tuple[str | None, int | None]:
-    """The file and the line of a sentence's first word, where it came from a file."""
-    block = sentence.block
-    if block is None or not block.word_rows:
-        return None, None
-    return block.path, block.first_line + block.word_rows[0]

@@ -2,30 +2,36 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from typing import Any
 
 from travis.errors import InputError, excerpt
 from travis.files import PathLike
+from travis.formats.cupt.blocks import Block
 from travis.formats.cupt.codes import parse_cell
 from travis.formats.cupt.columns import HEADER, MWE_COLUMN, NO_MWE, SOURCE_ID, split_row
+from travis.formats.cupt.edition_rules import EditionRules
 from travis.formats.cupt.reader import parse_lines
 from travis.lines import display_name, read_lines
-from travis.sentence import MISSING, Block
+from travis.sentence import MISSING
 
 
-def find_problems(path: PathLike, *, blind: bool = False) -> Iterator[InputError]:
+def find_problems(
+    path: PathLike, *, blind: bool = False, rules: EditionRules | None = None, stream: Any = None
+) -> Iterator[InputError]:
     """Every problem of a file, in the order of its lines. `blind` expects `_` in every MWE cell."""
     name = display_name(path)
     problems: list[InputError] = []
     try:
-        lines = read_lines(path)
+        lines = read_lines(path, stream)
         first = next(lines, "")
         if not HEADER.match(first):
             yield InputError("line 1 must declare '# global.columns = ...'; add it there", name, 1)
         lacks_column = False
         for sentence in parse_lines(chain([first or "\n"], lines), name, report=problems.append):
             block = sentence.block
-            assert block is not None
+            assert isinstance(block, Block)
             found = list(_layout_problems(block))
+            found += rules.problems(block) if rules else ()
             if MWE_COLUMN in block.columns:
                 found += _cell_problems(block, blind)
             elif not lacks_column:
@@ -34,6 +40,8 @@ def find_problems(path: PathLike, *, blind: bool = False) -> Iterator[InputError
             problems += [InputError(cause, name, block.first_line + row) for row, cause in found]
             yield from sorted(problems, key=lambda problem: problem.line or 0)
             problems.clear()
+        if rules and not rules.sentences:
+            yield InputError("no sentence in this file; check that it is the right one", name, 1)
     except InputError as fatal:
         yield from problems
         yield fatal

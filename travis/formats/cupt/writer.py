@@ -1,15 +1,15 @@
 """Writing sentences as cupt. Of a sentence that was read, only the MWE column changes."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import takewhile
 
 from travis.errors import TravisError
 from travis.files import PathLike, write_text
-from travis.formats.cupt.blocks import is_comment
+from travis.formats.cupt.blocks import Block, is_comment
 from travis.formats.cupt.codes import format_cells
 from travis.formats.cupt.columns import (
+    ANNOTATED,
     CUPT_COLUMNS,
     HEADER,
     MWE_COLUMN,
@@ -17,9 +17,10 @@ from travis.formats.cupt.columns import (
     SENT_ID,
     SOURCE_ID,
     header_line,
+    misc_with,
     split_row,
 )
-from travis.sentence import MISSING, Block, Sentence, Token
+from travis.sentence import MISSING, Sentence, Token
 
 _BREAKS = re.compile("[\t\n\r\v\f\0\x1c-\x1e\x85\u2028\u2029]")
 
@@ -29,20 +30,12 @@ def write_cupt(sentences: Iterable[Sentence], path: PathLike) -> None:
     write_text(path, format_cupt(sentences))
 
 
-def format_jsonl(sentences: Iterable[Sentence]) -> Iterator[str]:
-    for sentence in sentences:
-        if sentence.tokens:
-            line = json.dumps(sentence.to_dict(), ensure_ascii=False)
-            # Some readers take these for line ends.
-            yield re.sub("[\x85\u2028\u2029]", lambda c: f"\\u{ord(c[0]):04x}", line) + "\n"
-
-
 def format_cupt(sentences: Iterable[Sentence], *, complete: bool = False) -> Iterator[str]:
     """The text of each sentence. With `complete`, add what a valid system file must have."""
     declared: tuple[str, ...] | None = None
     previous: Block | None = None
     for number, sentence in enumerate(sentences, 1):
-        block = sentence.block or _new_block(sentence, number)
+        block = block_of(sentence, number)
         if len(block.word_rows) != len(sentence):
             raise TravisError(f"sentence {number} no longer has the words that it was read with")
         lines, columns = block.lines, block.columns
@@ -69,6 +62,10 @@ def format_cupt(sentences: Iterable[Sentence], *, complete: bool = False) -> Ite
         yield header_line(CUPT_COLUMNS) + "\n"
 
 
+def block_of(sentence: Sentence, number: int) -> Block:
+    return sentence.block if isinstance(sentence.block, Block) else _new_block(sentence, number)
+
+
 def with_mwe_column(columns: tuple[str, ...]) -> tuple[str, ...]:
     return columns if MWE_COLUMN in columns else (*columns, MWE_COLUMN)
 
@@ -83,6 +80,8 @@ def replace_cells(block: Block, word_cells: Sequence[str], other: str | None) ->
     for row, cell in changes:
         cells, end = split_row(lines[row])
         cells[column : column + 1] = [cell]
+        if MWE_COLUMN not in block.columns and "MISC" in block.columns:
+            cells[block.columns.index("MISC")] = misc_with(cells[block.columns.index("MISC")], "")
         lines[row] = "\t".join(cells) + end
     return lines
 
@@ -120,14 +119,19 @@ def _completed(lines: list[str], block: Block, number: int) -> list[str]:
         return lines
     if not any(line.isspace() for line in lines[max(rows) :]):
         lines.append(end)
-    comments = lines[: min(rows)]
-    if not any(map(SOURCE_ID.match, comments)):
-        known = next((found[1] for line in comments if (found := SENT_ID.match(line))), "")
+    return _with_one_id(lines[: min(rows)], number, end) + lines[min(rows) :]
+
+
+def _with_one_id(comments: list[str], number: int, end: str) -> list[str]:
+    """The official validator takes a sent_id beside a source_sent_id for a second id."""
+    known = next((found[1] for line in comments if (found := SENT_ID.match(line))), "")
+    kept = [line for line in comments if not (SENT_ID.match(line) or ANNOTATED.match(line))]
+    if not any(map(SOURCE_ID.match, kept)):
         # Not above a header, nor above a blank line that would part it from its sentence.
-        starts = [i + 1 for i, c in enumerate(comments) if c.isspace() or HEADER.match(c)]
+        starts = [i + 1 for i, c in enumerate(kept) if c.isspace() or HEADER.match(c)]
         name = "_".join(known.split()) or number
-        lines.insert(max(starts, default=0), f"# source_sent_id = . . {name}{end}")
-    return lines
+        kept.insert(max(starts, default=0), f"# source_sent_id = . . {name}{end}")
+    return kept
 
 
 def _with_headers_replaced(lines: list[str], columns: tuple[str, ...]) -> list[str]:
@@ -151,34 +155,49 @@ def _new_block(sentence: Sentence, number: int) -> Block:
     """Rows for a sentence that did not come from a cupt file."""
     if not sentence.tokens:
         raise TravisError(f"sentence {number} has no words, which cupt cannot hold")
-    text = _BREAKS.sub(" ", sentence.text or " ".join(sentence.words))
-    lines = [f"# source_sent_id = . . {number}\n", f"# text = {text}\n"]
-    block = Block("", 0, CUPT_COLUMNS, lines)
-    tokens = sentence.tokens
-    # The words of a contraction share their offsets, and get a range line.
-    surfaces = groupby(range(len(tokens)), lambda i: (tokens[i].start, tokens[i].end or -1 - i))
-    for _, group in surfaces:
-        positions = list(group)
-        misc = _misc(tokens, positions[-1])
+    surfaces = list(_surfaces(sentence))
+    text = _BREAKS.sub(" ", sentence.text or " ".join(form for form, _ in surfaces))
+    name = "_".join((sentence.id or "").split()) or number
+    lines = [f"# source_sent_id = . . {name}\n", f"# text = {text}\n"]
+    block, at = Block("", 0, columns=CUPT_COLUMNS, lines=lines), 0
+    for form, positions in surfaces:
+        token = sentence.tokens[positions[-1]]
+        at = at + len(form) if text.startswith(form, at) else len(text)
+        notes = ["SpaceAfter=No"] * (at < len(text) and not text[at].isspace())
+        notes += [f"TokenRange={token.start}:{token.end}"] * (token.start is not None)
+        while at < len(text) and text[at].isspace():
+            at += 1
+        misc = "|".join(notes)
         if len(positions) > 1:
-            first, origin = tokens[positions[0]], tokens[0].start or 0
-            surface = text[(first.start or 0) - origin : (first.end or 0) - origin]
             block.other_rows.append(len(lines))
-            lines.append(_row(f"{positions[0] + 1}-{positions[-1] + 1}", Token(surface), misc))
+            lines.append(_row(f"{positions[0] + 1}-{positions[-1] + 1}", Token(form), misc))
             misc = MISSING
         for position in positions:
             block.word_rows.append(len(lines))
-            lines.append(_row(str(position + 1), tokens[position], misc))
+            lines.append(_row(str(position + 1), sentence.tokens[position], misc))
     lines.append("\n")
     return block
 
 
-def _misc(tokens: Sequence[Token], position: int) -> str:
-    token = tokens[position]
-    if token.start is None:
-        return MISSING
-    joined = position + 1 < len(tokens) and tokens[position + 1].start == token.end
-    return f"{'SpaceAfter=No|' if joined else ''}TokenRange={token.start}:{token.end}"
+def _surfaces(sentence: Sentence) -> Iterator[tuple[str, range]]:
+    """Each token as it was written, with its words: a contraction has several."""
+    ranges = (
+        {first: (form, n) for form, first, n in sentence.block.ranges} if sentence.block else {}
+    )
+    tokens, position = sentence.tokens, 0
+    while position < len(tokens):
+        first, (form, count) = tokens[position], ranges.get(position, (tokens[position].form, 1))
+        if position not in ranges and first.end is not None and sentence.text:
+            # In raw text, the words of a contraction share their offsets.
+            following = (token[-2:] for token in tokens[position : position + 9])
+            count = len(list(takewhile(first[-2:].__eq__, following)))
+            start = (first.start or 0) - (tokens[0].start or 0)
+            form = (
+                sentence.text[start : start + first.end - (first.start or 0)] if count > 1 else form
+            )
+        count = min(max(count, 1), len(tokens) - position)
+        yield form, range(position, position + count)
+        position += count
 
 
 def _row(row_id: str, token: Token, misc: str) -> str:

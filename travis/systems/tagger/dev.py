@@ -1,51 +1,143 @@
-"""Scoring a tagger on dev from its logits."""
+"""Fitting a tagger's decoders on dev from the encoder's outputs, and scoring them there."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from statistics import fmean
-from typing import Any
 
-import numpy as np
-
-from travis.corpora.training_data import TrainingData
+from travis.corpora.training_data import Part
+from travis.decoding.calibration import DevSet, calibrate, fit_scorer, fit_threshold
 from travis.decoding.decoder import Decoder
+from travis.decoding.dictionary import DictionarySource
+from travis.decoding.scorer import Scorer
+from travis.encoder.batches import Output
+from travis.lexicon.expression_types import ExpressionTypes
 from travis.scoring.scorer import Scores, score
 from travis.sentence import Sentence
-from travis.tagging.schemes import encode
+from travis.settings import BertSettings
+from travis.systems.run import Run
+from travis.tagging.label_set import LabelSet
+from travis.tagging.schemes import OUTSIDE, encode
 
 log = logging.getLogger(__name__)
 
+# A mix's model meets text unlike its dev sets, so each threshold has to give this much there.
+_LEAST_PRECISION = 0.7
+# For a language without natural dev data, and for one that the mix lacks.
+_UNCALIBRATED_THRESHOLD, _CAUTIOUS_THRESHOLD = 0.5, 0.6
 
-def calibrate_and_score(
-    decoder: Decoder, data: TrainingData, logits: Sequence[np.ndarray]
-) -> tuple[float, dict[str, Scores]]:
-    """Tune the decoder on dev; give its threshold and each language's scores."""
-    threshold, tagged = decoder.calibrate(data.dev, logits)
+
+@dataclass
+class Calibration:
+    """By language, with None for the default."""
+
+    thresholds: dict[str | None, float]
+    scores: dict[str, Scores]
+    shared: Scorer | None = None
+
+
+def fit_decoders(
+    run: Run, settings: BertSettings, label_set: LabelSet, sentences: Sequence[Sentence]
+) -> dict[str | None, Decoder]:
+    """Yet to be calibrated."""
+
+    def fit(own: Sequence[Sentence], settings: BertSettings) -> Decoder:
+        decoder = Decoder.fit(own, label_set, settings)
+        if run.dictionary:
+            types = ExpressionTypes.fit(own)
+            decoder.sources.append(DictionarySource(entries=run.dictionary, types=types))
+        return decoder
+
+    if not run.data.is_mix:
+        return {None: fit(sentences, settings)}
+    default = fit(sentences, settings.model_copy(update={"lexicon": False}))
+    decoders: dict[str | None, Decoder] = {None: default}
+    pooled = default.decoding.constraints
+    for language in run.data.languages:
+        own = [sentence for sentence in sentences if sentence.language == language]
+        decoder = decoders[language] = fit(own, settings)
+        # The pool speaks for the categories that the language's corpora do not annotate.
+        scope = frozenset().union(*{sentence.scope or frozenset() for sentence in own})
+        constraints = decoder.decoding.constraints
+        constraints.overlaps |= {pair for pair in pooled.overlaps if not scope.issuperset(pair[1:])}
+        constraints.most_words = max(constraints.most_words, min(pooled.most_words, 8))
+    pooled.one_word_categories = set()
+    return decoders
+
+
+def calibrate_decoders(
+    run: Run, decoders: Mapping[str | None, Decoder], outputs: Sequence[Output], *, forms: bool
+) -> Calibration:
+    """`forms` also fits the weights for input that has nothing but words."""
+    parts = [part for part in run.data.parts if part.dev]
+    stored = run.parent.manifest.shared_scorer if run.parent else None
+    parent = Scorer.model_validate(stored) if stored else None
+    if run.data.is_mix:
+        return _calibrate_mix(parts, decoders, outputs, parent, forms)
+    threshold, tagged = calibrate(decoders[None], run.data.dev, outputs, parent, forms=forms)
+    return Calibration({None: threshold}, _scores(parts, tagged))
+
+
+def _calibrate_mix(
+    parts: Sequence[Part],
+    decoders: Mapping[str | None, Decoder],
+    outputs: Sequence[Output],
+    parent: Scorer | None,
+    forms: bool,
+) -> Calibration:
+    """One scorer for all languages, from which each with natural dev data goes on to its own."""
+    rest = iter(outputs)
+    rows = [list(islice(rest, len(part.dev))) for part in parts]
+    natural = [(part, own) for part, own in zip(parts, rows, strict=True) if part.calibrates]
+    devs = [DevSet.describe(decoders[p.language], p.dev, own, forms=forms) for p, own in natural]
+    languages = [language for language in decoders if language]
+    priors = [decoders[language] for language in languages]
+    shared = fit_scorer(priors, DevSet.join(devs), parent)
+    result = Calibration({None: _CAUTIOUS_THRESHOLD}, {}, shared)
+    for language in languages:
+        decoder = decoders[language]
+        chosen = [index for index, (part, _) in enumerate(natural) if part.language == language]
+        dev = DevSet.join([devs[index] for index in chosen])
+        decoder.take_weights(fit_scorer(priors, dev, shared))
+        threshold, tagged = fit_threshold(decoder, dev, _LEAST_PRECISION)
+        result.thresholds[language] = threshold if chosen else _UNCALIBRATED_THRESHOLD
+        result.scores |= _scores([natural[index][0] for index in chosen], tagged)
+    bare = [DevSet.describe(decoders[None], part.dev, own) for part, own in natural]
+    decoders[None].take_weights(fit_scorer([decoders[None]], DevSet.join(bare)))
+    return result
+
+
+def _scores(parts: Sequence[Part], tagged: Sequence[Sentence]) -> dict[str, Scores]:
     rest = iter(tagged)
-    return threshold, {
-        part.language: score(part.dev, list(islice(rest, len(part.dev))), part.train)
-        for part in data.parts
+    return {
+        part.name or part.language: score(part.dev, list(islice(rest, len(part.dev))), part.train)
+        for part in parts
     }
 
 
 def headline(scores: dict[str, Scores]) -> dict[str, float]:
-    """The figure that picks a checkpoint: MWE-based F1, averaged over the languages."""
-    each = {f"dev_f1_{language}": own.mwe.f1 for language, own in scores.items()}
+    """The figure that picks a checkpoint: MWE-based F1, averaged over the corpora."""
+    each = {f"dev_f1_{name}": part.mwe.f1 for name, part in scores.items()}
     return {
         "dev_f1": fmean(each.values()),
-        "dev_precision": fmean(own.mwe.precision for own in scores.values()),
-        "dev_recall": fmean(own.mwe.recall for own in scores.values()),
+        "dev_precision": fmean(part.mwe.precision for part in scores.values()),
+        "dev_recall": fmean(part.mwe.recall for part in scores.values()),
         **(each if len(each) > 1 else {}),
     }
 
 
-def tag_report(decoder: Decoder, dev: Sequence[Sentence], logits: Sequence[np.ndarray]) -> Any:
+def tag_report(label_set: LabelSet, dev: Sequence[Sentence], outputs: Sequence[Output]) -> str:
     """seqeval's view of the plain tags. It cuts an MWE at each gap, so it is only a diagnostic."""
     from seqeval.metrics import classification_report
 
     gold = [encode(sentence.mwes, len(sentence)) for sentence in dev]
-    guessed = [decoder.label_set.plain_tags(own) for own in logits]
-    report = classification_report(gold, guessed, digits=4, zero_division=0)
-    log.info("seqeval's tag-level report on dev (a diagnostic, not the MWE score):\n%s", report)
-    return report
+    pred = [
+        [
+            tag if sentence.annotates(tag[2:]) else OUTSIDE
+            for tag in label_set.plain_tags(row.logits)
+        ]
+        for sentence, row in zip(dev, outputs, strict=True)
+    ]
+    log.info("seqeval's report on the plain tags of dev is in run.json, as tag_report")
+    return str(classification_report(gold, pred, digits=4, zero_division=0))

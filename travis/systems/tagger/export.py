@@ -6,14 +6,16 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
-import torch
 
+from travis.device import Hardware, computing
 from travis.encoder.batches import Backend
 from travis.encoder.export.fused import MATRICES, can_fuse, write_fused
 from travis.encoder.export.quantising import Seen, watching_inputs
 from travis.encoder.export.traced import write_traced
+from travis.encoder.layout import run_encoder
 from travis.encoder.network import Network, TorchBackend
 from travis.encoder.onnx_backend import (
     EXPORT_RECORD,
@@ -21,15 +23,16 @@ from travis.encoder.onnx_backend import (
     Export,
     OnnxBackend,
     Variant,
+    data_file,
     file_name,
     probe_batch,
 )
 from travis.errors import TravisError, summarise
-from travis.files import staged_file, write_json
-from travis.machine import thread_count
+from travis.files import flush_to_disk, write_json
 from travis.scoring.scorer import score_pairs
-from travis.sentence import Sentence
+from travis.sentence import Sentence, confident
 from travis.storage.model_folder import ModelFolder, checksum, reading
+from travis.systems.run import LoadOptions
 from travis.systems.tagger.system import Tagger
 
 log = logging.getLogger(__name__)
@@ -58,16 +61,19 @@ def _try(tagger: Tagger, backend: Backend, sentences: list[Sentence]) -> _Trial:
     tagger.backend = backend
     tagger.logits(sentences[:4])  # warming up
     started = time.perf_counter()
-    logits = tagger.logits(sentences)
+    outputs = run_encoder(sentences, tagger.subwords, backend, tagger.decoder(None).needs_states)
     speed = sum(map(len, sentences)) / (time.perf_counter() - started)
-    pairs = zip(sentences, logits, strict=True)
-    tagged = [tagger.decoder.tag(sentence, own, tagger.threshold) for sentence, own in pairs]
+    logits = [output.logits for output in outputs]
+    tagged = [
+        s.with_mwes(confident(tagger.decode(s, output), tagger.threshold_for(s.language)))
+        for s, output in zip(sentences, outputs, strict=True)
+    ]
     with_gold = [pair for pair in zip(sentences, tagged, strict=True) if pair[0].annotated]
     measure = score_pairs(with_gold, None).mwe
     return _Trial(np.concatenate(logits), tagged, speed, measure.f1 if measure.gold else None)
 
 
-def _agreement(trial: _Trial, reference: _Trial, variant: str) -> float:
+def _agreement(trial: _Trial, reference: _Trial, variant: str, by_mwes: bool) -> float:
     least_agreement, most_error = _TOLERANCES[variant]
     error = np.sqrt(np.mean((trial.logits - reference.logits) ** 2))
     spread = np.sqrt(reference.logits.var(axis=0).mean())
@@ -75,7 +81,7 @@ def _agreement(trial: _Trial, reference: _Trial, variant: str) -> float:
     agreement = shared.f1 if shared.gold or shared.predicted else 1.0
     if not error <= most_error * spread:
         raise _Disagreement(f"its logits are off by {error / spread:.0%} of their spread")
-    if agreement < least_agreement:
+    if by_mwes and agreement < least_agreement:
         raise _Disagreement(
             f"its MWEs agree with the torch model's at only {100 * agreement:.1f} F1"
         )
@@ -103,12 +109,21 @@ def _first_words(sentences: Iterable[Sentence]) -> list[Sentence]:
     return taken
 
 
-def export_model(folder: ModelFolder, check: Iterable[Sentence], variants: Sequence[str]) -> Export:
-    torch.set_num_threads(thread_count())
-    sentences = _first_words(check)
+def export_model(
+    folder: ModelFolder,
+    check: Iterable[Sentence],
+    variants: Sequence[str],
+    threads: int | None = None,
+    *,
+    by_mwes: bool = True,
+) -> Export:
+    """Without `by_mwes` only the logits are judged, for a check too small to count MWEs in."""
     with reading(folder.path):
-        backend = TorchBackend(Network.load(folder), torch.device("cpu"))
-        tagger = Tagger.load(folder, backend)
+        tagger = Tagger.load(folder, LoadOptions("torch", Hardware("cpu", "fp32", threads)))
+        tagger.attach(folder)
+    backend = tagger.backend
+    assert isinstance(backend, TorchBackend)
+    sentences = [tagger.spell(sentence) for sentence in _first_words(check)]
     with watching_inputs(backend.network) as seen:
         tagger.logits(sentences[:_SMOOTHING_SENTENCES])
     reference = _try(tagger, backend, sentences)
@@ -121,22 +136,29 @@ def export_model(folder: ModelFolder, check: Iterable[Sentence], variants: Seque
         torch_f1=reference.f1,
         torch_words_per_second=reference.words_per_second,
         probe=probe,
-        probe_logits=backend.run([probe_batch(probe)])[0].astype(float).round(4).tolist(),
+        probe_logits=backend.run([probe_batch(probe)])[0].logits.astype(float).round(4).tolist(),
     )
     for name in variants:
         for write in _writers(backend.network, name, seen):
             try:
-                with staged_file(folder.path / file_name(name)) as staging:
-                    write(staging)
-                    exported = OnnxBackend(staging, name)
+                with TemporaryDirectory(prefix=".", dir=folder.path) as scratch:
+                    graph = Path(scratch, file_name(name))
+                    with computing(backend.device, threads):
+                        write(graph)
+                    exported, data = OnnxBackend(graph, name, threads), data_file(graph)
                     trial = _try(tagger, exported, sentences)
                     export.variants[name] = Variant(
-                        agreement=_agreement(trial, reference, name),
-                        checksum=checksum(staging),
+                        agreement=_agreement(trial, reference, name, by_mwes),
+                        checksum=checksum(graph),
+                        data_checksum=checksum(data) if data.exists() else None,
                         words_per_second=trial.words_per_second,
                         f1=trial.f1,
                         probe_error=exported.probe_error(export),
                     )
+                    _remove(folder, name)
+                    for path in filter(Path.exists, (data, graph)):
+                        flush_to_disk(path)
+                        path.replace(folder.path / path.name)
                 break
             except OSError:
                 raise
@@ -149,5 +171,11 @@ def export_model(folder: ModelFolder, check: Iterable[Sentence], variants: Seque
         raise TravisError("no variant passed the check; the model still runs on torch")
     write_json(folder.path / EXPORT_RECORD, export.model_dump(), indent=None)
     for name in set(VARIANTS) - set(export.variants):
-        (folder.path / file_name(name)).unlink(missing_ok=True)
+        _remove(folder, name)
     return export
+
+
+def _remove(folder: ModelFolder, variant: str) -> None:
+    graph = folder.path / file_name(variant)
+    for path in (graph, data_file(graph)):
+        path.unlink(missing_ok=True)

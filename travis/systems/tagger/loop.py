@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate import Accelerator
 from datasets import Dataset
 from tqdm import tqdm
+from transformers import get_linear_schedule_with_warmup
 
-from travis.encoder.network import half_precision
-from travis.encoder.ranks import leave_ranks_at_exit, wants_cpu
 from travis.errors import TravisError
 from travis.interrupts import uninterrupted
 from travis.systems.tagger.checkpoint import (
@@ -34,15 +33,6 @@ log = logging.getLogger(__name__)
 Evaluate = Callable[[], tuple[dict[str, Any], Tensors]]
 
 
-def make_accelerator() -> Accelerator:
-    precision = "no"
-    if torch.cuda.is_available():
-        precision = "bf16" if half_precision() == torch.bfloat16 else "fp16"
-    unused = DistributedDataParallelKwargs(find_unused_parameters=True)
-    leave_ranks_at_exit()
-    return Accelerator(cpu=wants_cpu(), mixed_precision=precision, kwargs_handlers=[unused])
-
-
 @dataclass
 class Stage:
     """One run of the optimiser, from warm-up to a learning rate of zero."""
@@ -54,11 +44,13 @@ class Stage:
     checkpoint: Path
     evaluate: Evaluate | None = None
     rate_scale: float = 1.0
+    # Trackers count the steps of all stages in one row.
+    first_step: int = 0
 
 
 @dataclass
 class TrainOutput:
-    """The weights of the best epoch on dev, or without a judge of the last."""
+    """The weights of the best epoch on dev, or without an evaluation of the last."""
 
     progress: Progress
     weights: Tensors
@@ -74,8 +66,11 @@ class Loop:
         self._total = sum(map(len, stage.plan))
         self._output = TrainOutput(Progress(), {}, {})
         self._saved_at = time.monotonic()
-        groups = module.to(accelerator.device).parameter_groups(stage.rate_scale)
+        groups = module.parameter_groups(stage.rate_scale)
         optimiser = torch.optim.Adam(groups, fused=True)
+        # The library's schedule starts at a rate of zero; ours is that one from its second step.
+        warmup = self._settings.warmup * self._total
+        self._schedule = get_linear_schedule_with_warmup(optimiser, warmup + 1, self._total + 1)
         self._model, self._optimiser = accelerator.prepare(module, optimiser)
 
     def run(self) -> TrainOutput:
@@ -87,7 +82,8 @@ class Loop:
             total=self._total,
             initial=progress.steps,
             unit="step",
-            disable=not self._accelerator.is_main_process or progress.finished,
+            # None turns it off where the log is no terminal.
+            disable=not self._accelerator.is_main_process or progress.finished or None,
             smoothing=0.02,
             mininterval=2,
         )
@@ -110,21 +106,29 @@ class Loop:
         self._model.train()
         for rows in plan[epoch][done:]:
             with uninterrupted():
-                progress.loss_sum += self._step(rows)
+                loss = self._step(rows)
+                progress.loss_sum += loss
                 progress.steps += 1
+            self._track({"loss": loss, "learning_rate": self._optimiser.param_groups[0]["lr"]})
             bar.update()
             if time.monotonic() - self._saved_at >= self._settings.checkpoint_seconds:
                 self._save()
+                if bar.disable and self._settings.checkpoint_seconds >= 60:
+                    log.info("%s: step %d of %d", self._stage.name, progress.steps, self._total)
+
+    def _track(self, figures: dict[str, float]) -> None:
+        named = {f"{self._stage.checkpoint.stem}/{name}": value for name, value in figures.items()}
+        self._accelerator.log(named, step=self._stage.first_step + self._output.progress.steps)
 
     def _step(self, rows: list[int]) -> float:
         accelerator, step = self._accelerator, self._output.progress.steps
         rank, ranks = accelerator.process_index, accelerator.num_processes
         # Seeded afresh, so that a resumed run draws the same dropout.
         torch.manual_seed(hash((self._stage.seed, step, rank)) % 2**63)
-        warmup = self._settings.warmup * self._total
-        share = min((step + 1) / (warmup + 1), (self._total - step) / max(self._total - warmup, 1))
-        for group in self._optimiser.param_groups:
-            group["lr"] = group["peak"] * min(share, 1.0)
+        for group, share in zip(
+            self._optimiser.param_groups, self._schedule.lr_lambdas, strict=True
+        ):
+            group["lr"] = group["initial_lr"] * share(step + 1)
 
         # The ranks split one batch. A rank without a row still has to join the exchange.
         batch = self._stage.dataset[rows]
@@ -148,12 +152,13 @@ class Loop:
         output, stage = self._output, self._stage
         progress = output.progress
         self._model.eval()
-        figures, logits = stage.evaluate() if stage.evaluate else ({}, {})
         number = len(progress.epochs) + 1
+        due = self._settings.keep_epoch == "best" or number == len(stage.plan)
+        figures, logits = stage.evaluate() if stage.evaluate and due else ({}, {})
         loss = progress.loss_sum / len(stage.plan[number - 1])
         with uninterrupted():
             # A tie goes to the later epoch, so patience is not spent before learning has begun.
-            if not stage.evaluate or figures["dev_f1"] >= progress.best_f1:
+            if not figures or figures["dev_f1"] >= progress.best_f1:
                 progress.best_epoch = number
                 output.weights, output.dev_logits = self._module.snapshot(), logits
             progress.epochs.append({"epoch": number, "loss": loss, **figures})
@@ -162,6 +167,7 @@ class Loop:
             progress.finished = stalled or number == len(stage.plan)
             self._save()
         bar.clear()
+        self._track(figures)
         scores = "".join(f", {name} {100 * value:.2f}" for name, value in figures.items())
         log.info("%s, epoch %d/%d: loss %.4f%s", stage.name, number, len(stage.plan), loss, scores)
 

@@ -1,6 +1,7 @@
 """A network in training: which weights move, and the loss that moves them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from travis.encoder.adapters import LowRankUpdate, RowUpdates, adapt_layers
 from travis.encoder.batches import make_batch
 from travis.encoder.network import Network
 from travis.settings import BertSettings
@@ -18,35 +20,8 @@ Weights = dict[str, torch.Tensor]
 _BASE_WIDTH = 768
 
 
-class RowUpdates(nn.Module):
-    """Trains only the embedding rows that the data uses, as changes to the frozen table.
-
-    Adam never moves a row that gets no gradient, so this is the dense update without its cost.
-    """
-
-    slots: torch.Tensor
-
-    def __init__(self, table: nn.Embedding, used: Collection[int]) -> None:
-        super().__init__()
-        rows = torch.tensor(sorted(used))
-        slots = torch.zeros(table.num_embeddings, dtype=torch.long)
-        slots[rows] = torch.arange(1, len(rows) + 1)
-        self.register_buffer("slots", slots, persistent=False)
-        self.changes = nn.Parameter(torch.zeros(len(rows) + 1, table.embedding_dim))
-        table.requires_grad_(False)
-        self._hook = table.register_forward_hook(self._add_changes)
-
-    def _add_changes(self, _: nn.Module, ids: Any, vectors: torch.Tensor) -> torch.Tensor:
-        return vectors + functional.embedding(self.slots[ids[0]], self.changes, padding_idx=0)
-
-    def merge_into(self, table: nn.Embedding) -> None:
-        rows = self.slots.nonzero().flatten()
-        table.weight.data[rows] += self.changes.data[1:]
-        self._hook.remove()
-
-
 class ParsingHead(nn.Module):
-    """Predicts each word's governor and relation, only to teach the encoder syntax."""
+    """Predicts each word's head and relation, only to teach the encoder syntax."""
 
     def __init__(self, width: int, relations: int, size: int = 128) -> None:
         super().__init__()
@@ -90,7 +65,14 @@ class TrainingModule(nn.Module):
         self.parser = None
         if relations:
             self.parser = ParsingHead(base.config.hidden_size, relations)
-        self._frozen = _lower_layers(base, settings.frozen_layers)
+        layers = _layers_of(base)
+        self._frozen = layers[: round(settings.frozen_layers * len(layers))]
+        rank = settings.adapter_rank
+        self.adapters = adapt_layers(layers[len(self._frozen) :] if rank else [], rank or 0)
+        if settings.dropout is not None:
+            for part in base.modules():
+                if isinstance(part, nn.Dropout):
+                    part.p = settings.dropout
         # How many layers give a window the same states in every epoch.
         self.fixed_depth = len(self._frozen) if settings.freeze_embeddings else 0
         table = base.get_input_embeddings()
@@ -119,7 +101,14 @@ class TrainingModule(nn.Module):
         logits, states = self.network(*(torch.from_numpy(array).to(device) for array in batch))
         plain, layered = logits.float().tensor_split([self._plain_tags], dim=1)
         layered = layered.reshape(len(logits), layered.shape[1] // 3, 3).log_softmax(2).flatten(1)
-        log_probabilities = torch.cat([plain.log_softmax(1), layered], dim=1)
+        plain = plain.log_softmax(1)
+        if "outside" in rows:
+            # Where a corpus says O, the truth may be any tag that it does not annotate.
+            words = [len(firsts) for firsts in rows["firsts"]]
+            outside = torch.from_numpy(np.repeat(np.stack(rows["outside"]), words, 0)).to(device)
+            merged = plain.masked_fill(~outside, -torch.inf).logsumexp(1, keepdim=True)
+            plain = torch.cat([merged, plain[:, 1:]], dim=1)
+        log_probabilities = torch.cat([plain, layered], dim=1)
         loss = -(joined("targets").view_as(logits) * log_probabilities).sum()
         if self.parser is not None:
             lengths = [len(firsts) for firsts in rows["firsts"]]
@@ -141,9 +130,23 @@ class TrainingModule(nn.Module):
         if self.settings.scale_learning_rate:
             rate *= _BASE_WIDTH / self.network.model.config.hidden_size
         return [
-            {"params": old, "peak": scale * rate},
-            {"params": new, "peak": scale * (self.settings.head_learning_rate or rate)},
+            {"params": old, "lr": scale * rate},
+            {"params": new, "lr": scale * (self.settings.head_learning_rate or rate)},
         ]
+
+    @contextmanager
+    def frozen_in(self, precision: str) -> Iterator[None]:
+        """Autocast would convert each frozen matrix anew in every step."""
+        linears = (part for part in self.modules() if isinstance(part, nn.Linear))
+        frozen = (part.weight for part in linears if not part.weight.requires_grad)
+        exact = [(weight, weight.data) for weight in frozen if precision == "bf16"]
+        for weight, data in exact:
+            weight.data = data.bfloat16()
+        try:
+            yield
+        finally:
+            for weight, data in exact:
+                weight.data = data
 
     def snapshot(self) -> Weights:
         return {
@@ -159,11 +162,14 @@ class TrainingModule(nn.Module):
         """The network alone, with every change written into its own weights."""
         if self.rows is not None:
             self.rows.merge_into(self.network.model.base_model.get_input_embeddings())
+        for adapter in self.adapters:
+            assert isinstance(adapter, LowRankUpdate)
+            adapter.merge()
         self.network.activation_cache = None
         return self.network.eval()
 
 
-def _lower_layers(base: Any, share: float) -> list[nn.Module]:
+def _layers_of(base: Any) -> list[nn.Module]:
     count = getattr(base.config, "num_hidden_layers", 0)
     stacks = (m for m in base.modules() if isinstance(m, nn.ModuleList) and len(m) == count)
-    return list(next(stacks, []))[: round(share * count)]
+    return list(next(stacks, []))

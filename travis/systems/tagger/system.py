@@ -1,137 +1,180 @@
 """The `bert` system: subwords, an encoder behind a back end, and a decoder."""
 
-import logging
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
-from travis.decoding.decoder import Decoder, Decoding
-from travis.encoder.batches import Backend, Batch, group_by_budget, make_batch
-from travis.encoder.onnx_backend import OnnxBackend
+from travis.decoding.candidates import Source
+from travis.decoding.decoder import Decoder
+from travis.decoding.dictionary import DictionarySource
+from travis.encoder.batches import Backend, Batch, Output
+from travis.encoder.layout import Layout, run_encoder
+from travis.encoder.onnx_backend import open_exported
 from travis.encoder.subwords import Subwords, SubwordSpec, load_tokenizer
-from travis.errors import ModelError
-from travis.lexicon.lexicon import Lexicon
-from travis.lexicon.lists import Expression
+from travis.errors import UsageError
+from travis.lexicon.expression_types import ExpressionTypes
+from travis.lexicon.lemmatizer import InputAnalyser, LookupLemmatizer
 from travis.sentence import MWE, Sentence
+from travis.settings import BertSettings
 from travis.storage.model_folder import Manifest, ModelFolder
+from travis.systems.buffers import Buffer
 from travis.systems.identifier import Identifier
+from travis.systems.limitations import NO_OVERLAPS, SEEN_BETTER, USES_LEMMAS
+from travis.systems.run import LoadOptions, Run
+from travis.systems.tagger.decoders import Decoders
 from travis.tagging.label_set import LabelSet
 
-log = logging.getLogger(__name__)
-
-# Unknown words beyond the training data's share, in at least so many words, mean a flood.
+# An unknown-token rate this far above training's, in at least so many words, gets a warning.
 _EXCESS_UNKNOWN = 0.2
 _LEAST_WORDS = 20
-
-
-def split_by_sentence(logits: np.ndarray, sentences: Sequence[Sentence]) -> list[np.ndarray]:
-    return np.split(logits, np.cumsum([len(sentence) for sentence in sentences])[:-1])
-
-
-class _Layout:
-    """Some sentences as batches of windows of like length, and the way back."""
-
-    def __init__(self, sentences: Sequence[Sentence], subwords: Subwords, budget: int) -> None:
-        self.sentences = sentences
-        windows = [window for sentence in sentences for window in subwords.windows(sentence.words)]
-        lengths = [len(window.ids) for window in windows]
-        order = sorted(range(len(windows)), key=lengths.__getitem__)
-        padding = subwords.spec.padding
-        self.batches = [
-            make_batch([windows[i].ids for i in group], [windows[i].firsts for i in group], padding)
-            for group in group_by_budget(order, lengths, budget)
-        ]
-        starts = np.cumsum([0, *(len(window.firsts) for window in windows)]).tolist()
-        self._words = [word for i in order for word in range(starts[i], starts[i + 1])]
-
-    def logits(self, outputs: Sequence[np.ndarray]) -> list[np.ndarray]:
-        if not self.sentences:
-            return []
-        in_batch_order = np.concatenate(outputs)
-        if not np.isfinite(in_batch_order).all():
-            raise ModelError("the encoder's output is not a number (NaN): its weights are damaged")
-        logits = np.empty_like(in_batch_order)
-        logits[self._words] = in_batch_order
-        return split_by_sentence(logits, self.sentences)
-
-
-def compute_logits(
-    sentences: Sequence[Sentence], subwords: Subwords, backend: Backend
-) -> list[np.ndarray]:
-    """Exactly one row of logits for each word of each sentence."""
-    layout = _Layout(sentences, subwords, backend.batch_subwords)
-    return layout.logits(backend.run(layout.batches))
+_CHECKED_SENTENCES = 40
 
 
 class Tagger(Identifier):
+    settings_class = BertSettings
+    description = "a fine-tuned encoder that tags each word"
+    has_encoder = True
+
     def __init__(
-        self, manifest: Manifest, subwords: Subwords, backend: Backend, decoder: Decoder
+        self, manifest: Manifest, subwords: Subwords, backend: Backend, decoders: Decoders
     ) -> None:
         super().__init__(manifest)
         self.subwords = subwords
         self.backend = backend
-        self.decoder = decoder
+        self.decoders = decoders
+        self._write_encoder: Callable[[Path], None] | None = None
+        self._sources: list[Source] = []
+        self._completed: dict[str | None, Decoder] = {}
+        self._analyser = InputAnalyser()
         self._warned_of_unknown_tokens = False
 
     @classmethod
-    def load(cls, folder: ModelFolder, backend: Backend) -> "Tagger":
-        manifest = folder.manifest
-        decoding = Decoding.model_validate(manifest.decoding)
-        lexicon = Lexicon.load(folder) if decoding.uses_lexicon else None
-        decoder = Decoder(LabelSet.model_validate(manifest.tags), decoding, lexicon)
-        spec = SubwordSpec.model_validate(manifest.subwords)
-        return cls(manifest, Subwords(load_tokenizer(folder, spec), spec), backend, decoder)
+    def fit(cls, run: Run) -> Self:
+        from travis.systems.tagger.training import train_tagger
+
+        trained = train_tagger(run)
+        tagger = cls(trained.manifest, trained.subwords, trained.backend, trained.decoders)
+        tagger._write_encoder = trained.write_encoder
+        return tagger
+
+    @classmethod
+    def load(cls, folder: ModelFolder, options: LoadOptions) -> Self:
+        spec = SubwordSpec.model_validate(folder.manifest.subwords)
+        subwords, decoders = Subwords(load_tokenizer(folder, spec), spec), Decoders.load(folder)
+        return cls(folder.manifest, subwords, _open_backend(folder, options), decoders)
+
+    @classmethod
+    def limits(cls, settings: Mapping[str, Any]) -> list[str]:
+        flat = settings["scheme"] == "iob" and settings["decoding"] == "argmax"
+        return [SEEN_BETTER] + [NO_OVERLAPS] * flat + [USES_LEMMAS] * settings["lexicon"]
 
     def write_files(self, folder: Path) -> None:
-        """The decoder's files. The network and its tokenizer write their own."""
-        self.decoder.write_files(folder)
+        """For a tagger that `fit` gave. A loaded one is saved from its folder."""
+        assert self._write_encoder is not None
+        self._write_encoder(folder)
+        self.decoders.write_files(folder)
+
+    @property
+    def label_set(self) -> LabelSet:
+        return self.decoders[None].label_set
+
+    def add_source(self, source: Source) -> None:
+        """Let a further source propose and describe candidates, with its prior weights."""
+        if self.decoders[None].decoding.method == "argmax":
+            raise UsageError("a model that decodes word by word has no candidates to add to")
+        self._sources.append(source)
+        self._completed.clear()
+
+    def add_dictionary(self, source: Any) -> None:
+        super().add_dictionary(source)
+        self._completed.clear()
+
+    def decoder(self, language: str | None) -> Decoder:
+        """The language's, with the sources that were added since."""
+        if language not in self._completed:
+            stored, knowledge = self.decoders[self._in_mix(language)], self.knowledge(language)
+            decoder = Decoder(stored.label_set, stored.decoding, stored.lexicon)
+            if self.lists.dictionary:
+                decoder.sources.append(
+                    DictionarySource(
+                        entries=self.lists.dictionary,
+                        types=knowledge.types,
+                        contractions=knowledge.contractions,
+                    )
+                )
+            decoder.sources += self._sources
+            self._completed[language] = decoder
+        return self._completed[language]
+
+    def dictionary_weights(self) -> Mapping[str, float] | None:
+        by_word = self.decoders[None].decoding.method == "argmax"
+        return super().dictionary_weights() if by_word else None
+
+    def lemmatizer(self, language: str | None) -> LookupLemmatizer | None:
+        lexicon = self.decoders[self._in_mix(language)].lexicon
+        return lexicon.lemmatizer if lexicon else None
+
+    def types_of_release_1(self) -> ExpressionTypes:
+        lexicon = self.decoders[None].lexicon
+        return ExpressionTypes.from_keys(lexicon.entries if lexicon else ())
 
     def logits(self, sentences: Sequence[Sentence]) -> list[np.ndarray]:
-        return compute_logits(sentences, self.subwords, self.backend)
+        return [output.logits for output in run_encoder(sentences, self.subwords, self.backend)]
 
     def find(self, sentences: Sequence[Sentence]) -> list[list[MWE]]:
-        self._check_language(sentences)
-        return list(map(self.decoder.decode, sentences, self.logits(sentences)))
+        ((_, found),) = self.find_in_turn([Buffer(list(sentences), list(sentences))])
+        return found
 
-    def find_in_turn(self, buffers: Iterable[Sequence[Sentence]]) -> Iterator[list[list[MWE]]]:
+    def find_in_turn(self, buffers: Iterable[Buffer]) -> Iterator[tuple[Buffer, list[list[MWE]]]]:
         """On ONNX, reading, decoding and writing go on while the encoder works."""
-        if not isinstance(self.backend, OnnxBackend):
-            yield from super().find_in_turn(buffers)
-            return
-        waiting: deque[_Layout] = deque()
 
-        def batches_of(sentences: Sequence[Sentence]) -> list[Batch]:
-            self._check_language(sentences)
-            waiting.append(_Layout(sentences, self.subwords, self.backend.batch_subwords))
-            return waiting[-1].batches
+        def job(buffer: Buffer) -> tuple[tuple[Buffer, Layout], list[Batch]]:
+            layout = Layout(buffer.spelled, self.subwords, self.backend.batch_subwords)
+            self._check_input(buffer.spelled[:_CHECKED_SENTENCES])
+            return (buffer, layout), layout.batches
 
-        for outputs in self.backend.run_ahead(map(batches_of, buffers)):
-            layout = waiting.popleft()
-            yield list(map(self.decoder.decode, layout.sentences, layout.logits(outputs)))
+        states = self.decoder(None).needs_states
+        for (buffer, layout), outputs in self.backend.run_ahead(map(job, buffers), states):
+            yield buffer, list(map(self.decode, buffer.spelled, layout.by_sentence(outputs)))
 
-    def guess_lemmas(self, sentence: Sentence) -> list[str]:
-        if self.decoder.lexicon:
-            return self.decoder.lexicon.glossary.read(sentence).lemmas
-        return super().guess_lemmas(sentence)
+    def decode(self, sentence: Sentence, output: Output) -> list[MWE]:
+        return self.decoder(sentence.language).decode(sentence, *output)
 
-    def add_expressions(self, expressions: Sequence[Expression]) -> None:
-        super().add_expressions(expressions)
-        if self.decoder.lexicon:
-            self.decoder.lexicon.add(expressions)
-
-    def _check_language(self, sentences: Sequence[Sentence]) -> None:
-        if self._warned_of_unknown_tokens:
-            return
-        statistics = self.subwords.statistics([word for s in sentences for word in s.words])
+    def _check_input(self, sentences: Sequence[Sentence]) -> None:
+        self._analyser.check_tagset([self.decoder(s.language).analyse(s) for s in sentences])
+        for language in {s.language for s in sentences} if self.manifest.by_language else ():
+            if not self._in_mix(language):
+                fault = f"it has not learned {language}" if language else "no --lang was given"
+                self._analyser.warn(
+                    f"{fault}, so the model is cautious and uses no lexicon. It finds more in "
+                    f"{', '.join(sorted(self.languages))}"
+                )
+        found = self.subwords.statistics([word for s in sentences for word in s.words])
         usual = self.subwords.spec.unknown_rate
-        if statistics.words >= _LEAST_WORDS and statistics.unknown_rate > usual + _EXCESS_UNKNOWN:
+        excess = found.words >= _LEAST_WORDS and found.unknown_rate > usual + _EXCESS_UNKNOWN
+        if excess and not self._warned_of_unknown_tokens:
             self._warned_of_unknown_tokens = True
-            log.warning(
-                "%.0f%% of the input's words are unknown tokens to the encoder, against %.0f%% in "
-                "training. Is it in the model's language (%s)?",
-                100 * statistics.unknown_rate,
-                100 * usual,
-                ", ".join(self.languages) or "not recorded",
+            self._analyser.warn(
+                f"{found.unknown_rate:.0%} of the input's words are unknown tokens to the encoder, "
+                f"against {usual:.0%} in training. Is it in the model's language "
+                f"({', '.join(self.languages) or 'not recorded'})?"
             )
+
+
+def _open_backend(folder: ModelFolder, options: LoadOptions) -> Backend:
+    backend, hardware = options.backend, options.hardware
+    if backend.startswith("onnx") and (
+        hardware.device not in ("auto", "cpu") or hardware.precision != "auto"
+    ):
+        raise UsageError("the ONNX back ends run on the CPU, in the precision that they name")
+    # An export may be in int8, which is not what someone who names a precision wants.
+    may_export = backend == "auto" and hardware.precision == "auto" and hardware.is_cpu
+    if (may_export or backend.startswith("onnx")) and (
+        exported := open_exported(folder, backend, hardware.threads)
+    ):
+        return exported
+    from travis.encoder.network import TorchBackend
+
+    return TorchBackend.open(folder, hardware)

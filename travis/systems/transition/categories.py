@@ -1,16 +1,17 @@
 """Categories for the transition system, which finds only word sets."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from travis.lexicon.lemmatizer import AnalysedSentence
 from travis.lexicon.lexicon import pos_pattern
 from travis.lexicon.matching import key_of
 from travis.sentence import Sentence
-from travis.storage.model_folder import Stored
+from travis.stored import Stored
 
 
-def _cues(analysis: AnalysedSentence, positions: Sequence[int]) -> list[list[str]]:
+def _features(analysis: AnalysedSentence, positions: Sequence[int]) -> list[list[str]]:
     """From the most telling to the least: all the lemmas, each lemma and the POS, nothing."""
     key = key_of(analysis.lemmas, positions)
     parts = [f"lemma\t{lemma}" for lemma in key] + [f"tags\t{pos_pattern(analysis, positions)}"]
@@ -27,13 +28,19 @@ class Categoriser(Stored):
         counts: dict[str, Counter[str]] = defaultdict(Counter)
         for sentence, analysis in zip(sentences, analyses, strict=True):
             for mwe in sentence.mwes:
-                for cue in (cue for level in _cues(analysis, mwe.positions) for cue in level):
-                    counts[cue][mwe.category] += 1
+                for name in chain.from_iterable(_features(analysis, mwe.positions)):
+                    counts[name][mwe.category] += 1
         return cls(counts=dict(counts))
+
+    def entries(self) -> Iterator[tuple[list[str], str]]:
+        """Each training expression's lemmas and category."""
+        for name, counts in self.counts.items():
+            if name.startswith("lemmas\t"):
+                yield name.partition("\t")[2].split(" "), max(counts, key=counts.__getitem__)
 
     def category(self, analysis: AnalysedSentence, positions: Sequence[int]) -> str:
         votes: dict[str, float] = defaultdict(float)
-        for level in _cues(analysis, positions):
+        for level in _features(analysis, positions):
             for counts in filter(None, map(self.counts.get, level)):
                 for category, count in counts.items():
                     votes[category] += count / (sum(counts.values()) + 1)

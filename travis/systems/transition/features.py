@@ -25,6 +25,7 @@ _NGRAMS: dict[str, list[tuple[int, ...]]] = {
     "trigram_s1_s0_b0": [(S1, S0, B0)],
 }
 _SLOTS = 5  # S0 to B2
+_BLOCK = 4096  # configurations at a time
 _MIXERS = np.array([0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xD6E8FEB86659FD93], dtype=np.uint64)
 
 
@@ -50,10 +51,15 @@ class Features:
     def keys(self, focus: np.ndarray, elements: Elements) -> np.ndarray:
         codes = elements.codes[:, focus[:, :_SLOTS]]
         columns = codes.transpose(1, 0, 2).reshape(len(focus), -1)
-        ngrams = columns[:, self._ngram_columns] @ _MIXERS + self._ngram_salts
-        names, values = zip(*self._numbers(focus, elements, codes[LEMMA]), strict=True)
-        salts = np.array([code(name) for name in names], dtype=np.uint64)
-        return np.hstack([ngrams, np.column_stack(values).astype(np.uint64) + salts])
+        numbers = list(self._numbers(focus, elements, codes[LEMMA]))
+        count = len(self._ngram_salts)
+        keys = np.empty((len(focus), count + len(numbers)), np.uint64)
+        for start in range(0, len(focus), _BLOCK):
+            members = columns[start : start + _BLOCK, self._ngram_columns]
+            keys[start : start + _BLOCK, :count] = members @ _MIXERS + self._ngram_salts
+        for index, (name, values) in enumerate(numbers, count):
+            keys[:, index] = values.astype(np.uint64) + np.uint64(code(name))
+        return keys
 
     def _numbers(
         self, focus: np.ndarray, elements: Elements, lemmas: np.ndarray

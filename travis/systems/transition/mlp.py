@@ -150,9 +150,6 @@ class _Trainer:
         ]
 
     def epoch(self, tokens: torch.Tensor, tags: torch.Tensor, gold: torch.Tensor) -> float:
-        # One thread is faster on matrices this small, and gives the same model on any machine.
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)
         losses = []
         batches = zip(
             *(column.split(self._batch_size) for column in (tokens, tags, gold)), strict=True
@@ -171,5 +168,4 @@ class _Trainer:
                 self.steps_left -= 1
                 if not self.steps_left:
                     break
-        torch.set_num_threads(threads)
         return sum(losses) / len(losses)

@@ -2,6 +2,10 @@
 
 import logging
 import warnings
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from functools import partial
+from threading import Thread
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -13,11 +17,41 @@ from travis.systems.transition.classifiers import Arrays
 from travis.systems.transition.derivations import Derivations, runs_of
 from travis.systems.transition.elements import LEMMA, as_table, joined_code
 from travis.systems.transition.features import Features
-from travis.systems.transition.transitions import TRANSITIONS
+from travis.systems.transition.transitions import TRANSITIONS, legal
 
 log = logging.getLogger(__name__)
 
 _NEVER = -1e9
+_PROGRESS_SECONDS = 15
+
+
+def _matrix(active: np.ndarray) -> tuple[np.ndarray, csr_matrix]:
+    """The sorted keys, and a row for each step. One template at a time takes little memory."""
+    keys = np.unique(np.concatenate([np.unique(template) for template in active.T]))
+    columns = np.empty(active.shape, np.int32)
+    for index, template in enumerate(active.T):
+        distinct, places = np.unique(template, return_inverse=True)
+        columns[:, index] = keys.searchsorted(distinct)[places]
+    starts = np.arange(0, active.size + 1, active.shape[1])
+    ones = active.view(np.float64).reshape(-1)  # in the place of the keys, which are done with
+    ones.fill(1.0)
+    return keys, csr_matrix((ones, columns.ravel(), starts), shape=(len(active), len(keys)))
+
+
+def _interruptibly(work: Callable[[], object]) -> None:
+    """liblinear heeds no signal, so it gets a thread that Python need not wait for."""
+    done: Future[object] = Future()
+
+    def run() -> None:
+        try:
+            done.set_result(work())
+        except BaseException as error:
+            done.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    while not wait([done], _PROGRESS_SECONDS).done:
+        log.info("the SVM is still being fit")
+    done.result()
 
 
 def fit_svm(derivations: Derivations, settings: SvmSettings, seed: int) -> Arrays:
@@ -27,21 +61,24 @@ def fit_svm(derivations: Derivations, settings: SvmSettings, seed: int) -> Array
         as_table(joined_code(words) for words in mwes if len(words) == 1),
         as_table(joined_code(run) for words in mwes if len(words) > 1 for run in runs_of(words)),
     )
-    active = features.keys(derivations.focus, derivations.elements)
-    keys, columns = np.unique(active.ravel(), return_inverse=True)
-    starts = np.arange(0, active.size + 1, active.shape[1])
-    matrix = csr_matrix((np.ones(active.size), columns, starts), shape=(len(active), len(keys)))
+    # Where only one transition is legal there is nothing to learn, and that is half of all steps.
+    choices = legal(derivations.focus).sum(axis=1) > 1
+    focus, transitions = derivations.focus[choices], derivations.transitions[choices]
+    log.info("fitting the SVM on %s choices", f"{len(focus):,}")
+    keys, matrix = _matrix(features.keys(focus, derivations.elements))
     svm = LinearSVC(C=settings.c, loss="squared_hinge", dual=True, tol=1e-2, random_state=seed)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
-        svm.fit(matrix, derivations.transitions)
+        _interruptibly(partial(svm.fit, matrix, transitions))
     if svm.n_iter_ >= svm.max_iter:
         log.info("the SVM stopped at its limit of %d iterations", svm.max_iter)
 
     # A corpus may never need some transition, such as MERGE where all MWEs have one word.
     weights = np.zeros((len(keys), len(TRANSITIONS)), dtype=np.float32)
     bias = np.full(len(TRANSITIONS), _NEVER, dtype=np.float32)
-    weights[:, svm.classes_], bias[svm.classes_] = svm.coef_.T, svm.intercept_
+    # Of two classes, only the second gets weights.
+    signs = np.array([-1, 1] if len(svm.classes_) == 2 else [1])
+    weights[:, svm.classes_], bias[svm.classes_] = svm.coef_.T * signs, svm.intercept_ * signs
     used = np.abs(weights).max(axis=1) > 1e-9
     return {
         "keys": keys[used],

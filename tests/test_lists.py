@@ -1,0 +1,192 @@
+"""Lists, dictionaries and dictionary forms."""
+
+import csv
+import json
+
+import openpyxl
+import pytest
+from helpers import SHARED, found, needs_shared, save, sentence
+
+import travis
+from travis.lexicon.dictionaries import read_dictionary
+from travis.lexicon.lists import read_list
+
+ROWS = [
+    ["Idiom", "Type", "Meaning"],
+    ["pull someone's leg", "VID", "to tease, gently"],
+    ["easy come, easy go", "", "so it goes"],
+    ["bite the (proverbial) bullet", "VID", "=1+1"],
+]
+
+
+def delimited(rows, separator=",", end="\n"):
+    quoted = ([f'"{c}"' if separator in c else c for c in row] for row in rows)
+    return "".join(separator.join(row) + end for row in quoted)
+
+
+def workbook(path, rows):
+    book = openpyxl.Workbook()
+    for cells in rows:
+        book.active.append(cells)
+        for cell in book.active[book.active.max_row]:
+            cell.data_type = "s"
+    book.save(path)
+    return path
+
+
+SAVED = {
+    "semicolons.csv": delimited(ROWS, ";", "\r\n"),
+    "bom.csv": "\ufeff" + delimited(ROWS),
+    "tabs.txt": delimited(ROWS, "\t").encode("utf-16"),
+    "declared.csv": "sep=|\n" + delimited(ROWS, "|"),
+    "title.csv": delimited([["My idioms", "", ""], ["", "", ""], *ROWS, ["", "", ""]]),
+    "reordered.tsv": delimited([cells[::-1] for cells in ROWS], "\t"),
+    "book.xlsx": None,
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_list_reads_the_same_however_it_is_saved(name, tmp_path):
+    path = save(tmp_path / name, SAVED[name]) if SAVED[name] else workbook(tmp_path / name, ROWS)
+    assert [entry[:3] for entry in read_list(path)] == [
+        (text, category or None, {"Meaning": meaning}) for text, category, meaning in ROWS[1:]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "", "a.csv:1: no expression"),
+        ("a.csv", "1,2\n3,4\n", "a.csv:1: '1 2' holds no expression"),
+        ("a.csv", 'give up,VID\n"take off,VID\n', "a.csv:2: not valid CSV"),
+        ("a.xlsx", "give up", "not an XLSX workbook"),
+        ("a.txt", "give up\n" + "a " * 500, "a.txt:2: entry longer than the limit"),
+    ],
+    ids=range(5),
+)
+def test_a_list_that_cannot_be_read(name, content, message, tmp_path):
+    with pytest.raises(travis.InputError, match=message):
+        read_list(save(tmp_path / name, content))
+
+
+@pytest.fixture
+def model(trained):
+    return travis.load(trained("lexicon"), lang="EN")
+
+
+def canonical(model, text):
+    return [s.canonical_of(mwe) for s in model.predict_text(text) for mwe in s.mwes]
+
+
+@pytest.mark.parametrize(
+    ("entry", "text", "matches"),
+    [
+        ("pull someone's leg", "He was pulling John's leg.", True),
+        ("pull someone's leg", "He pulled the leg.", False),
+        ("bite the (proverbial) bullet", "I bit the bullet.", True),
+        ("to hand sth in", "She handed her old keys in.", True),
+        ("rock the boat", "Stop rocking the damn boat.", True),
+        ("rock the boat", "They rock, and the boat sinks.", False),
+        ("kick the bucket", "He kicked the ball into the bucket.", False),
+        ("well-heeled", "They are well-heeled.", True),
+        ("don't hold your breath", "Don’t hold your breath!", True),
+        ("at all", "Look at them all.", False),
+    ],
+)
+def test_what_an_entry_matches(entry, text, matches, model, tmp_path):
+    model.add_lexicon(save(tmp_path / "list.txt", entry))
+    assert (entry in canonical(model, text)) == matches
+
+
+@needs_shared
+@pytest.mark.parametrize("as_workbook", [False, True])
+def test_the_lists_of_the_fault_reports(as_workbook, trained, tmp_path):
+    def hits(language, name):
+        model, path = travis.load(trained("lexicon"), lang=language), SHARED / "faults/lists" / name
+        rows = csv.reader(path.open(), delimiter="," if path.suffix == ".csv" else "\t")
+        model.add_lexicon(workbook(tmp_path / "list.xlsx", rows) if as_workbook else path)
+        tagged = model.predict_text(path.with_suffix(".txt").read_text())
+        return [any(mwe.entry is not None for mwe in s.mwes) for s in tagged]
+
+    assert hits("EN", "idioms.csv") == [True] * 15 + [False] * 2
+    assert hits("EN", "en.tsv") == [True] * 7
+    assert hits("FR", "fr.tsv") == [True] * 6
+
+
+def test_a_run_reports_on_its_list_and_passes_its_columns_on(trained, tmp_path, cli):
+    listed = save(tmp_path / "list.csv", delimited([*ROWS, ["take look", "", "see"]]))
+    source = save(tmp_path / "in.txt", "She took a look. He pulls my leg.")
+    flags = ["--lang", "EN", "--lexicon", listed, "--unmatched", tmp_path / "rest.txt"]
+    result = cli("predict", "--model", trained("lexicon"), source, "--format", "jsonl", *flags)
+    mwes = [mwe for line in result.out.splitlines() for mwe in json.loads(line)["mwes"]]
+    assert [(m["canonical"], m["category"], m["entry"]["Meaning"]) for m in mwes] == [
+        ("take look", "LVC.full", "see"),
+        ("pull someone's leg", "VID", "to tease, gently"),
+    ]
+    assert "2 of 4 entries matched" in result.err
+    assert (tmp_path / "rest.txt").read_text().splitlines() == [ROWS[2][0], ROWS[3][0]]
+
+
+def test_inflections_share_a_dictionary_form(model):
+    assert canonical(model, "She gave up. They are giving it up.") == ["give up"] * 2
+
+
+@pytest.mark.parametrize(
+    ("words", "category", "expected"),
+    [
+        ("broke/break/VERB the/the/DET ice/ice/NOUN", "VID", "break the ice"),
+        ("spilled/spill/VERB the/the/DET beans/bean/NOUN", "VID", "spill the beans"),
+        ("décisions/décision/NOUN prises/prendre/VERB", "LVC.full", "prendre décision"),
+        ("By/by/ADP and/and/CCONJ large/large/ADJ", "AdvID", "by and large"),
+    ],
+)
+def test_the_form_that_words_alone_give(words, category, expected):
+    tokens = [travis.Token(*word.split("/")) for word in words.split()]
+    mwe = travis.MWE(range(len(tokens)), category)
+    assert travis.Sentence(tokens, [mwe]).canonical_of(mwe) == expected
+
+
+WORDNET = """<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE LexicalResource SYSTEM "http://globalwordnet.github.io/schemas/WN-LMF-1.0.dtd">
+<LexicalResource xmlns:dc="http://purl.org/dc/elements/1.1/">
+<Lexicon id="tiny" label="Tiny" language="en" email="a@example.org" license="none" version="1">
+<LexicalEntry id="a"><Lemma writtenForm="give in" partOfSpeech="v"/></LexicalEntry>
+<LexicalEntry id="b"><Lemma writtenForm="give" partOfSpeech="v"/></LexicalEntry>
+</Lexicon></LexicalResource>"""
+
+
+def test_wordnets_and_wiktextract(tmp_path):
+    import wn
+
+    records = [{"word": "give in", "lang_code": "en"}, {"word": "New York", "pos": "name"}]
+    wiktextract = save(tmp_path / "a.jsonl", "\n".join(map(json.dumps, records)))
+    wn.config.data_directory = tmp_path / "wn"
+    wn.add(wordnet := save(tmp_path / "a.xml", WORDNET), progress_handler=None)
+    for source in (wiktextract, wordnet, "wn:tiny"):
+        assert [entry.text for entry in read_dictionary(source)] == ["give in"]
+
+
+def test_a_dictionary_is_evidence_that_the_tagger_weighs(trained, tmp_path):
+    words = [["She", "took", "a", "chair"], ["the", "of", "the", "."]]
+    model = travis.load(trained("default"), lang="EN")
+
+    def confidence():
+        mwes = model.predict(words, threshold=0)[0].mwes
+        return next((mwe.confidence for mwe in mwes if mwe.positions == (1, 3)), 0)
+
+    before = confidence()
+    model.add_dictionary(save(tmp_path / "list.txt", "take chair\nof the\n"))
+    assert before < confidence() < 1
+    assert model.predict(words)[1].mwes == ()
+
+
+@pytest.mark.parametrize("system", ["lexicon", "svm"])
+def test_a_system_trained_with_a_dictionary_keeps_it_and_rejects_literal_uses(system, tmp_path):
+    verbs = [f"{a}{b}ize" for a in "bcdfg" for b in "aeiou"]
+    data = [sentence(f"we {verb} up now", ("V", 1, 2)) for verb in verbs[1:]]
+    data += [sentence(f"we {verb} the hill up") for verb in verbs[1:]]
+    dictionary = save(tmp_path / "list.txt", "".join(f"{verb} up\n" for verb in verbs))
+    travis.Trainer(system, lang="EN", dictionary=dictionary).fit(data).save(tmp_path / "model")
+    dictionary.unlink()
+    texts = [f"we {verbs[0]} up now".split(), f"we {verbs[0]} the hill up".split()]
+    assert found(travis.load(tmp_path / "model").predict(texts)) == [[("V", 1, 2)], []]

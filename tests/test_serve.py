@@ -1,0 +1,97 @@
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import requests
+from playwright.sync_api import expect
+
+import travis
+from travis import limits
+from travis.server.batching import Batcher
+
+
+@pytest.fixture
+def address(listening, trained):
+    return listening("serve", "--model", trained("lexicon"), "--lang", "EN", "--port", 0)[1]
+
+
+def test_each_client_gets_its_own_answer(address, trained):
+    model = travis.load(trained("lexicon"), lang="EN")
+    texts = [f"{'So ' * n}she gave up. Take a look." for n in range(64)]
+    expected = [{"sentences": [s.to_dict() for s in model.predict_text(text)]} for text in texts]
+
+    def ask(**body):
+        return requests.post(f"{address}/predict", json=body).json()
+
+    with ThreadPoolExecutor(16) as pool:
+        assert list(pool.map(lambda text: ask(text=text), texts)) == expected
+    assert ask(texts=texts) == {"results": expected}
+    assert requests.get(f"{address}/health").json()["status"] == "ok"
+
+
+def test_refusals(address):
+    large = b" " * (limits.REQUEST_BYTES + 1)
+    for status, request in [
+        (403, {"json": {"text": "a"}, "headers": {"Host": "other.example"}}),
+        (403, {"json": {"text": "a"}, "headers": {"Origin": "http://other.example"}}),
+        (413, {"data": large}),
+        (413, {"data": iter([large])}),
+        (422, {"data": b"\xff"}),
+        (422, {"json": {"text": 1}}),
+        (422, {"json": {}}),
+        (422, {"json": {"text": "a", "categories": "VDI"}}),
+    ]:
+        answer = requests.post(f"{address}/predict", **request)
+        assert answer.status_code == status and answer.json()["detail"]
+
+
+def test_requests_share_a_batch_and_a_full_queue_is_refused(trained, monkeypatch):
+    from fastapi import HTTPException
+
+    from travis.server.service import create_app
+
+    model, batches = travis.load(trained("lexicon")), []
+    predict = model.predict_texts
+
+    def watched(texts, **options):
+        batches.append(list(texts))
+        return predict(batches[-1], **options)
+
+    class Request:
+        async def body(self):
+            return b'{"text": "She gave up."}'
+
+    monkeypatch.setattr(model, "predict_texts", watched)
+    route = next(route for route in create_app(model).routes if route.path == "/predict")
+
+    async def crowd():
+        calls = (route.endpoint(Request()) for _ in range(limits.QUEUED_REQUESTS + 1))
+        return await asyncio.gather(*calls, return_exceptions=True)
+
+    *answers, last = asyncio.run(crowd())
+    assert isinstance(last, HTTPException) and last.status_code == 429
+    assert {answer.status_code for answer in answers} == {200} and len(batches) == 1
+
+
+def test_one_bad_text_does_not_fail_its_batch(trained, monkeypatch):
+    monkeypatch.setattr(limits, "SENTENCE_WORDS", 5)
+    batcher = Batcher(travis.load(trained("lexicon")))
+
+    async def both():
+        calls = map(batcher.predict, (["a b c d e f"], ["She gave up"]))
+        return await asyncio.gather(*calls, return_exceptions=True)
+
+    bad, good = asyncio.run(both())
+    assert isinstance(bad, travis.InputError) and good[0][0].mwes
+
+
+def test_the_page_and_the_docs(address, page):
+    page.goto(address)
+    page.fill("#text", "She gave up <img/src=x/onerror=alert(1)>.")
+    page.click("text=Find expressions")
+    expect(page.locator("#status")).to_have_text("1 expression")
+    assert "give up" in page.inner_text("#sentences") and page.locator("img").count() == 0
+    page.fill("#threshold", "1")
+    expect(page.locator("#status")).to_have_text("0 expressions")
+    page.click("text=API")
+    expect(page.locator("body")).to_contain_text("POST /predict")

@@ -1,0 +1,80 @@
+"""The categories of PARSEME's editions, and the groups that they fall in."""
+
+from collections.abc import Collection, Iterable
+
+from travis.errors import UsageError
+
+# An annotator's judgement that a candidate is no MWE.
+NOT_MWE = "NotMWE"
+# Of a listed expression that neither its list nor the model has a category for.
+UNNAMED = "MWE"
+# Names of people, places and the like, which are no MWEs.
+NAME = "NAME"
+
+UPOS = frozenset(
+    "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
+)
+
+_UNIVERSAL = ("VID", "LVC.full", "LVC.cause", "IRV", "MVC", "IAV", "LS.ICV")
+EDITION_1 = frozenset({*_UNIVERSAL, "VPC.full", "VPC.semi"})
+_VERBAL = (*_UNIVERSAL, "IVPC.full", "IVPC.semi")
+GROUPS = {
+    "verbal": frozenset(_VERBAL),
+    "nominal": frozenset({"NID", "PronID", *(f"NV.{name}" for name in _VERBAL)}),
+    "modifier": frozenset({"AdjID", "AdvID", *(f"AV.{name}" for name in _VERBAL)}),
+    "functional": frozenset({"DetID", "AdpID", "ConjID", "IntjID"}),
+}
+EDITION_2 = frozenset().union(*GROUPS.values())
+# Edition 1's names, and STREUSLE's.
+_RENAMED = {
+    "VPC.full": "IVPC.full",
+    "VPC.semi": "IVPC.semi",
+    "N": "NID",
+    "NUM": "NID",
+    "SYM": "NID",
+    "PRON": "PronID",
+    "ADJ": "AdjID",
+    "ADV": "AdvID",
+    "PP": "AdvID",
+    "DET": "DetID",
+    "P": "AdpID",
+    "INF.P": "AdpID",
+    "CCONJ": "ConjID",
+    "SCONJ": "ConjID",
+    "DISC": "IntjID",
+    "INTJ": "IntjID",
+}
+_GROUP_OF = {category: group for group, members in GROUPS.items() for category in members}
+
+
+def in_edition_2(category: str) -> str:
+    return _RENAMED.get(category, category)
+
+
+def group_of(category: str) -> str | None:
+    return _GROUP_OF.get(in_edition_2(category))
+
+
+def select_categories(wanted: str | Iterable[str], known: Collection[str]) -> frozenset[str] | None:
+    """Those of `known` that some names, groups or `all` stand for; None for `all`."""
+    names = wanted.replace(",", " ").split() if isinstance(wanted, str) else list(wanted)
+    chosen: set[str] = set()
+    for name in names:
+        if name.lower() == "all":
+            return None
+        spellings = {name.lower(), in_edition_2(name).lower()}
+        found = {c for c in known if c.lower() == name.lower()} or {
+            c
+            for c in known
+            for full in [in_edition_2(c).lower()]
+            if spellings & {full, group_of(c), c.lower().partition(".")[0]}
+        }
+        if not found and name.lower() not in GROUPS:
+            raise UsageError(
+                f"the model has no category {name!r}; choose from all, {', '.join(GROUPS)}, "
+                + ", ".join(sorted(known))
+            )
+        chosen |= found
+    if not names:
+        raise UsageError("no category is named; give all, verbal, or a list such as VID,IRV")
+    return frozenset(chosen)

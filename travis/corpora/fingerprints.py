@@ -1,0 +1,74 @@
+"""Hashes of sentences, by which a model knows those that it learned without holding any."""
+
+import logging
+from collections.abc import Iterable
+from hashlib import blake2b
+
+import numpy as np
+
+from travis.normalising import normalise
+from travis.sentence import Sentence
+
+log = logging.getLogger(__name__)
+
+# Shorter sentences, such as "Thank you.", recur by chance.
+_LEAST_WORDS = 6
+_MANY_SENTENCES, _MANY_SHARE = 10, 0.03
+
+
+def fingerprint(sentence: Sentence) -> int:
+    """Blind to tokenization, case and punctuation. Stored models hold it, so it must not change."""
+    words = sentence.words
+    for form, first, count in reversed(sentence.block.ranges if sentence.block else []):
+        words[first : first + count] = [form]
+    if sentence.text and sentence.tokens and sentence.tokens[0].start is not None:
+        words = [sentence.text]
+    letters = "".join(filter(str.isalnum, normalise("".join(words)).lower()))
+    return int.from_bytes(blake2b(letters.encode("utf-8", "replace"), digest_size=8).digest())
+
+
+class Fingerprints:
+    def __init__(self, values: np.ndarray | None = None) -> None:
+        self.values = np.unique(np.zeros(0, np.uint64) if values is None else values)
+
+    @classmethod
+    def of(cls, sentences: Iterable[Sentence]) -> "Fingerprints":
+        return cls(np.fromiter(map(fingerprint, sentences), np.uint64))
+
+    def __or__(self, other: "Fingerprints") -> "Fingerprints":
+        return Fingerprints(np.concatenate([self.values, other.values]))
+
+    def __bool__(self) -> bool:
+        return len(self.values) > 0
+
+    def __contains__(self, sentence: object) -> bool:
+        if not self or not isinstance(sentence, Sentence):
+            return False
+        value = np.uint64(fingerprint(sentence))
+        return bool(
+            self.values[min(self.values.searchsorted(value), len(self.values) - 1)] == value
+        )
+
+
+class Overlap:
+    """Counts how many of some sentences a model has learned."""
+
+    def __init__(self, learned: Fingerprints) -> None:
+        self._learned = learned
+        self._checked = self._known = 0
+
+    def count(self, sentences: Iterable[Sentence]) -> "Overlap":
+        for sentence in sentences if self._learned else ():
+            if len(sentence) >= _LEAST_WORDS:
+                self._checked += 1
+                self._known += sentence in self._learned
+        return self
+
+    def warn(self, what: str, model: str) -> None:
+        least = min(max(_MANY_SENTENCES, _MANY_SHARE * self._checked), max(self._checked / 2, 3))
+        if self._known >= least:
+            log.warning(
+                "%d of %d sentences of %s were in the training data of %s: a score on them is "
+                "too high",
+                *(self._known, self._checked, what, model),
+            )

@@ -1,0 +1,42 @@
+"""The shared task's submission: a zip of LANG/test.system.cupt."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import IO
+
+from travis.errors import InputError, summarise
+from travis.files import PathLike, staged_file
+from travis.lines import read_lines
+
+FILE = "test.system.cupt"
+
+
+def write_zip(files: Mapping[str, Path], output: PathLike) -> None:
+    """The same files give the same bytes."""
+    with staged_file(output) as staging, zipfile.ZipFile(staging, "w") as archive:
+        for language, path in sorted(files.items()):
+            member = zipfile.ZipInfo(f"{language}/{FILE}")
+            member.compress_type, member.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
+            with archive.open(member, "w") as stream:
+                stream.writelines(line.encode() for line in read_lines(path))
+
+
+def members(path: PathLike) -> Iterator[tuple[str, IO[bytes] | None]]:
+    """Each file's name and content; None for a file that has no place in a submission."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = [name for name in archive.namelist() if not name.endswith("/")]
+            if not names:
+                raise InputError(f"the zip is empty; put LANG/{FILE} in it", path)
+            for name in names:
+                with archive.open(name) as stream:
+                    fits = re.fullmatch(f"[A-Z]+/{re.escape(FILE)}", name)
+                    while fits and stream.read(1 << 20) and stream.tell() < 1 << 31:
+                        pass  # to its end, where the checksum is compared
+                    stream.seek(0)
+                    yield name, stream if fits else None
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError) as error:
+        raise InputError(f"not a readable zip ({summarise(error)}); make it again", path) from error

@@ -1,0 +1,73 @@
+"""Rows to CSV and XLSX, streamed, with every text kept as text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+from travis.files import PathLike, open_output, staged_file
+from travis.tables import inert
+
+# Excel's limits.
+SHEET_ROWS, _CELL_CHARACTERS = 1_048_576, 32_000
+_WIDE = {"expression": 28, "left": 50, "match": 28, "right": 50, "variants": 40, "example": 80}
+
+
+class Sheet(NamedTuple):
+    name: str
+    header: Sequence[str]
+    rows: Iterable[Sequence[Any]]
+
+
+def _clean(text: str) -> str:
+    return re.sub(r"[\x00-\x20\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+", " ", text)[
+        :_CELL_CHARACTERS
+    ]
+
+
+def write_csv(path: PathLike | None, sheet: Sheet, delimiter: str) -> None:
+    """With the byte-order mark by which Excel knows UTF-8."""
+    with open_output(path) as stream:
+        text = io.TextIOWrapper(stream, "utf-8-sig", newline="")
+        try:
+            # All quoted: where Excel expects another separator, a bare one would start a cell.
+            writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
+            for row in chain([sheet.header], sheet.rows):
+                writer.writerow(inert(_clean(c)) if isinstance(c, str) else c for c in row)
+        finally:
+            text.detach()
+
+
+def write_workbook(path: PathLike, sheets: Sequence[Sheet], first: str) -> None:
+    """The sheets are filled in their order, and the one named `first` is put in front."""
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.utils import get_column_letter
+
+    workbook = Workbook(write_only=True)
+
+    def append(page: Any, row: Sequence[Any]) -> None:
+        cells = [WriteOnlyCell(page, _clean(v) if isinstance(v, str) else v) for v in row]
+        for cell in (cell for cell in cells if isinstance(cell.value, str)):
+            cell.data_type = "s"  # openpyxl would take "=..." for a formula
+        page.append(cells)
+
+    def new_page(sheet: Sheet, number: int) -> Any:
+        name = sheet.name + f" {number + 1}" * bool(number)
+        page = workbook.create_sheet(name, 0 if name == first else None)
+        page.freeze_panes = "A2"
+        for index, column in enumerate(sheet.header, 1):
+            page.column_dimensions[get_column_letter(index)].width = _WIDE.get(column, 13)
+        append(page, sheet.header)
+        return page
+
+    for sheet in sheets:
+        page = new_page(sheet, 0)
+        for index, row in enumerate(sheet.rows):
+            if index and index % (SHEET_ROWS - 1) == 0:
+                page = new_page(sheet, index // (SHEET_ROWS - 1))
+            append(page, row)
+    with staged_file(path) as staging:
+        workbook.save(staging)

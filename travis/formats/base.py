@@ -1,0 +1,38 @@
+"""What a format is."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from travis.errors import UsageError
+from travis.sentence import Sentence
+
+Contractions = Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """`name` is the file's, for messages. `language` and `contractions` are for raw text."""
+
+    name: str
+    language: str | None = None
+    contractions: Contractions = field(default_factory=dict)
+    # Read on, with a warning, through the faults that the official scorer reads through.
+    lenient: bool = False
+
+
+class Format:
+    """A reader and a writer. A subclass has either or both."""
+
+    # In lower case, with the dot. The first is that of the files that it writes.
+    suffixes: ClassVar[tuple[str, ...]] = ()
+
+    def recognises(self, head: Sequence[str]) -> bool:
+        """Whether these first lines are of this format, where the file's name tells nothing."""
+        return False
+
+    def read(self, lines: Iterable[str], options: ReadOptions) -> Iterator[Sentence]:
+        raise UsageError(f"{type(self).__name__} is no input format")
+
+    def write(self, sentences: Iterable[Sentence]) -> Iterator[str]:
+        raise UsageError(f"{type(self).__name__} is no output format")

@@ -1,0 +1,49 @@
+"""One file to another format, or to and from tags."""
+
+import io
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from travis.formats.base import ReadOptions
+from travis.formats.cupt.blocks import split_blocks
+from travis.formats.cupt.columns import MWE_COLUMN
+from travis.formats.inputs import open_input, writer_of
+from travis.formats.iob import to_codes, to_tags
+from travis.lines import display_name
+from travis.registry import FORMATS
+
+log = logging.getLogger(__name__)
+
+
+def convert(
+    path: str, target: str, scheme: str, input_format: str | None, language: str | None
+) -> Iterator[str]:
+    """From cupt to cupt means from tags to codes."""
+    name, counts = display_name(path), Counter[str]()
+    source, head, lines, _ = open_input(path, input_format, "text" if language else "cupt")
+    if (
+        source not in ("cupt", "conllu")
+        or target not in ("cupt", "iob")
+        or not _is_cupt(head, name)
+    ):
+        sentences = FORMATS[source]().read(lines, ReadOptions(name, language))
+        pieces = writer_of("cupt" if target == "iob" else target).write(sentences)
+        if target != "iob":
+            yield from pieces
+            return
+        lines = (line for piece in pieces for line in io.StringIO(piece, newline=""))
+    if target == "cupt":
+        yield from to_codes(lines, name, counts)
+        log.info("rebuilt %d MWEs", counts["mwes"])
+        return
+    yield from to_tags(lines, name, scheme, counts)
+    message = f"the {scheme} scheme cannot hold {counts['lost']} of {counts['mwes']} MWEs"
+    if counts["lost"]:
+        log.warning("%s, which are left out; --scheme layered holds them all", message)
+    else:
+        log.info("%s", message)
+
+
+def _is_cupt(head: Iterable[str], name: str) -> bool:
+    return all(MWE_COLUMN in block.columns for block, _ in split_blocks(head, name))

@@ -1,0 +1,132 @@
+"""The expression types of the training data: each one's category and commonest dictionary form."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from travis.categories import UNNAMED
+from travis.citation import citation_form
+from travis.languages import facts_of
+from travis.lexicon.lemmatizer import AnalysedSentence, LookupLemmatizer, lemmatize
+from travis.sentence import MISSING, Sentence, fold
+from travis.stored import Stored
+
+# A word's form, lemma and POS.
+Word = tuple[str, str, str]
+
+
+class ExpressionType(NamedTuple):
+    category: str
+    # Models of release 1 kept none.
+    canonical: str | None = None
+
+
+def words_at(
+    sentence: Sentence, positions: Sequence[int], lookup: LookupLemmatizer | None
+) -> list[Word]:
+    """With the best lemma to be had: the input's, the training data's, or simplemma's."""
+    words = []
+    for token in (sentence.tokens[position] for position in positions):
+        form = fold(token.form)
+        known = lookup.words.get(form) if lookup else None
+        if token.lemma != MISSING:
+            lemma = fold(token.lemma)
+        elif irregular := facts_of(sentence.language).irregular.get(form):
+            lemma = irregular if not words else form
+        elif known and lookup and lookup.has_lemmas:
+            lemma = known[0]
+        else:
+            lemma = lemmatize(token.form, sentence.language)
+        words.append(
+            (token.form, lemma, known[1] if known and token.upos == MISSING else token.upos)
+        )
+    return words
+
+
+def with_canonical_forms(sentence: Sentence, language: str | None) -> Sentence:
+    """For MWEs that no model has named: given the language, a lemmatizer can help."""
+    if not language:
+        return sentence
+    sentence = replace(sentence, language=language.upper())
+    named = (
+        replace(
+            m,
+            canonical=m.canonical
+            or citation_form(words_at(sentence, m.positions, None), m.category, sentence.language),
+        )
+        for m in sentence.mwes
+    )
+    return replace(sentence, mwes=tuple(named))
+
+
+def _name(parts: Iterable[str]) -> str:
+    return "\t".join(sorted(parts))
+
+
+class ExpressionTypes(Stored):
+    # By their sorted lemmas, and those by the sorted forms that they were seen in.
+    types: dict[str, ExpressionType] = {}
+    forms: dict[str, str] = {}
+    # How many types had each sequence of POS.
+    pos_patterns: dict[str, int] = {}
+
+    @classmethod
+    def fit(cls, sentences: Iterable[Sentence]) -> "ExpressionTypes":
+        categories: dict[str, Counter[str]] = defaultdict(Counter)
+        spellings: dict[str, Counter[str]] = defaultdict(Counter)
+        forms, patterns = {}, {}
+        for sentence, mwe in ((s, mwe) for s in sentences for mwe in s.mwes):
+            words = words_at(sentence, mwe.positions, None)
+            name = _name(lemma for _, lemma, _ in words)
+            categories[name][mwe.category] += 1
+            spellings[name][citation_form(words, mwe.category, sentence.language)] += 1
+            forms[_name(fold(form) for form, _, _ in words)] = name
+            patterns[name] = " ".join(tag for _, _, tag in words)
+        return cls(
+            types={
+                name: ExpressionType(
+                    counts.most_common(1)[0][0], spellings[name].most_common(1)[0][0]
+                )
+                for name, counts in categories.items()
+            },
+            forms={form: name for form, name in forms.items() if form != name},
+            pos_patterns=Counter(patterns.values()),
+        )
+
+    @classmethod
+    def from_keys(cls, entries: Iterable[tuple[Sequence[str], str]]) -> "ExpressionTypes":
+        return cls(types={_name(key): ExpressionType(category) for key, category in entries})
+
+    def get(self, words: Sequence[Word]) -> ExpressionType | None:
+        forms = _name(fold(form) for form, _, _ in words)
+        by_lemmas = self.types.get(_name(lemma for _, lemma, _ in words))
+        return by_lemmas or self.types.get(self.forms.get(forms, forms))
+
+    @cached_property
+    def _categories_by_lemma(self) -> dict[str, Counter[str]]:
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        for name, (category, _) in self.types.items():
+            for lemma in {*name.split("\t"), ""}:
+                counts[lemma][category] += 1
+        return dict(counts)
+
+    def likeliest_category(self, words: Sequence[Word]) -> str:
+        """For an unseen expression: each of its lemmas votes, and all types break a tie."""
+        votes: dict[str, float] = defaultdict(float)
+        for lemma, weight in (*((lemma, 1.0) for _, lemma, _ in words), ("", 0.01)):
+            counts = self._categories_by_lemma.get(lemma, Counter())
+            for category, count in counts.items():
+                votes[category] += weight * count / (counts.total() + 1)
+        return max(votes, key=votes.__getitem__, default=UNNAMED)
+
+    def resemblance(
+        self, analysis: AnalysedSentence, positions: Sequence[int]
+    ) -> tuple[float, float]:
+        """The shares of types that have these words' POS, and the commonest of their lemmas."""
+        pattern = " ".join(analysis.tags[position] for position in positions)
+        uses = (self._categories_by_lemma.get(analysis.lemmas[p], Counter()) for p in positions)
+        counts = self.pos_patterns.get(pattern, 0), max(use.total() for use in uses)
+        shares = [count / (len(self.types) + 1) for count in counts]
+        return shares[0], shares[1]

@@ -1,0 +1,137 @@
+"""A model packed as its change to a base encoder, and unpacked to a stock checkpoint."""
+
+import lzma
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+from safetensors import safe_open
+from safetensors.numpy import load, save, save_file
+
+from travis.categories import EDITION_2
+from travis.errors import ModelError
+from travis.files import sha256_of, write_json
+from travis.storage.model_folder import (
+    CARD,
+    EXPORT_FILES,
+    EXPORT_RECORD,
+    MANIFEST,
+    PRIVATE_FILES,
+    WEIGHTS,
+    Manifest,
+    ModelFolder,
+    read_versioned,
+    reading,
+    write_manifest,
+)
+from travis.stored import Stored
+
+PACKAGE_VERSION = 1
+PACKAGE = "package.json"
+BASE_FILES = (TOKENIZER := "tokenizer.json", WEIGHTS)
+_CHANGES = "changes.safetensors"
+Arrays = dict[str, np.ndarray]
+
+
+class Package(Stored):
+    """The content of `package.json`."""
+
+    format_version: int = PACKAGE_VERSION
+    summary: str
+    base: str
+    revision: str
+    # Each tensor that starts from one of the base's, with that one's name.
+    from_base: dict[str, str]
+    # The SHA-256 of each packed file, so that another model gets another place in the cache.
+    files: dict[str, str]
+
+    @classmethod
+    def read(cls, folder: Path) -> "Package":
+        with reading(folder / PACKAGE):
+            return cls.model_validate(read_versioned(folder / PACKAGE, PACKAGE_VERSION))
+
+
+def read_packed(folder: Path, name: str) -> bytes:
+    with reading(folder / f"{name}.xz"):
+        return lzma.decompress((folder / f"{name}.xz").read_bytes())
+
+
+def pack(
+    model: ModelFolder, base_weights: Path, target: Path, *, summary: str, base: str, revision: str
+) -> None:
+    """`target` is a new folder. The card is the caller's to write."""
+    target.mkdir(parents=True)
+    rank, changes, from_base = model.manifest.settings.get("adapter_rank"), {}, {}
+    with safe_open(model.file(WEIGHTS), "np") as new, safe_open(base_weights, "np") as old:
+        known = set(old.keys())
+        for name in new.keys():  # noqa: SIM118 (not a dict)
+            tensor = new.get_tensor(name)
+            source = next((n for n in (name, name.partition(".")[2]) if n in known), None)
+            before = old.get_tensor(source) if source else None
+            if source and before is not None and before.shape == tensor.shape:
+                from_base[name] = source
+                changes |= {f"{name}/{k}": v for k, v in _compressed(tensor - before, rank)}
+            else:
+                changes[f"{name}/whole"] = tensor
+    left_out = {*BASE_FILES, *PRIVATE_FILES, *EXPORT_FILES, EXPORT_RECORD, CARD}
+    contents = {n: model.file(n).read_bytes() for n in set(model.present_files()) - left_out}
+    # So that what it writes by default is valid in edition 2.0.
+    hidden = sorted(set(model.manifest.categories) - EDITION_2) * bool(model.manifest.by_language)
+    manifest = model.manifest.model_copy(update={"hidden_categories": hidden})
+    contents |= {MANIFEST: manifest.model_dump_json().encode(), _CHANGES: save(changes)}
+    for name, content in contents.items():
+        (target / f"{name}.xz").write_bytes(lzma.compress(content))
+    files = {name: sha256_of(target / f"{name}.xz") for name in sorted(contents)}
+    package = Package(
+        summary=summary, base=base, revision=revision, from_base=from_base, files=files
+    )
+    write_json(target / PACKAGE, package.model_dump())
+
+
+def _compressed(change: np.ndarray, rank: int | None) -> Iterator[tuple[str, np.ndarray]]:
+    if not change.any():
+        return
+    if change.ndim < 2:
+        yield "whole", change.astype(np.float16)
+    elif rank and rank < min(change.shape):
+        left, sizes, right = np.linalg.svd(change, full_matrices=False)
+        roots = np.sqrt(sizes[:rank])
+        yield "up", np.ascontiguousarray(left[:, :rank] * roots, np.float16)
+        yield "down", np.ascontiguousarray(right[:rank] * roots[:, None], np.float16)
+    else:
+        scales = np.abs(change).max(axis=1, keepdims=True).clip(1e-12) / 63
+        yield "steps", (change / scales).round().astype(np.int8)
+        yield "scales", scales
+
+
+def _expanded(parts: Mapping[str, np.ndarray]) -> np.ndarray:
+    parts = {kind: part.astype(np.float32) for kind, part in parts.items()}
+    if "up" in parts:
+        return parts["up"] @ parts["down"]
+    return parts["steps"] * parts["scales"] if "steps" in parts else parts["whole"]
+
+
+def unpack(source: Path, base_files: Mapping[str, Path], target: Path) -> None:
+    """Fill the empty folder `target`."""
+    package = Package.read(source)
+    changes: dict[str, Arrays] = {}
+    for key, array in load(read_packed(source, _CHANGES)).items():
+        name, _, kind = key.rpartition("/")
+        changes.setdefault(name, {})[kind] = array
+    tensors = {name: _expanded(parts) for name, parts in changes.items()}
+    try:
+        with safe_open(base_files[WEIGHTS], "np") as base:
+            for name, old in package.from_base.items():
+                tensor = base.get_tensor(old).astype(np.float32, copy=False)
+                tensors[name] = tensor + tensors[name] if name in tensors else tensor
+    except Exception as error:
+        cause = f"not the weights of {package.base}; delete the file, and it is fetched again"
+        raise ModelError(f"{base_files[WEIGHTS]}: {cause}") from error
+    save_file(tensors, target / WEIGHTS, {"format": "pt"})
+    shutil.copyfile(base_files[TOKENIZER], target / TOKENIZER)
+    shutil.copyfile(source / CARD, target / CARD)
+    shutil.copymode(target / CARD, target / WEIGHTS)
+    for name in package.files.keys() - {_CHANGES, MANIFEST}:
+        (target / Path(name).name).write_bytes(read_packed(source, name))
+    write_manifest(target, Manifest.model_validate_json(read_packed(source, MANIFEST)))

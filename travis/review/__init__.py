@@ -1,0 +1,1 @@
+"""Correcting predictions: the decisions, their store, and the files made from them."""

@@ -1,0 +1,97 @@
+"""Concurrent requests in shared batches."""
+
+import asyncio
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from travis import limits
+from travis.sentence import Sentence
+from travis.systems.identifier import Identifier
+
+# How long the first request waits for company, as a share of the last batch's time, and at most.
+_PATIENCE, _LONGEST_WAIT = 0.1, 0.02
+_BATCH_CHARACTERS = 20_000
+
+
+class QueueFull(Exception):
+    pass
+
+
+@dataclass
+class _Job:
+    texts: list[str]
+    # The keywords of `predict`.
+    options: tuple[tuple[str, Any], ...]
+    answer: asyncio.Future[list[list[Sentence]]] = field(default_factory=asyncio.Future)
+
+    @property
+    def characters(self) -> int:
+        return sum(map(len, self.texts))
+
+
+class Batcher:
+    """One thread at a time uses the model."""
+
+    def __init__(self, model: Identifier) -> None:
+        self._model = model
+        self._jobs: list[_Job] = []
+        self._characters = 0
+        self._worker: asyncio.Task[None] | None = None
+        self._last_size, self._last_seconds = 1, 0.0
+
+    async def predict(self, texts: list[str], **options: Any) -> list[list[Sentence]]:
+        job = _Job(texts, tuple(options.items()))
+        if (
+            len(self._jobs) >= limits.QUEUED_REQUESTS
+            or self._characters + job.characters > limits.QUEUED_CHARACTERS
+        ):
+            raise QueueFull
+        self._jobs.append(job)
+        self._characters += job.characters
+        if self._worker is None or self._worker.done():
+            self._worker = asyncio.create_task(self._work())
+        return await job.answer
+
+    async def _work(self) -> None:
+        clock = asyncio.get_running_loop().time
+        while self._jobs:
+            # Those who were just answered are about to ask again.
+            deadline = clock() + min(_PATIENCE * self._last_seconds, _LONGEST_WAIT)
+            while len(self._jobs) < self._last_size and clock() < deadline:
+                await asyncio.sleep(0.001)
+            batch, characters = list[_Job](), 0
+            for job in self._jobs:
+                if batch and characters + job.characters > _BATCH_CHARACTERS:
+                    break
+                batch.append(job)
+                characters += job.characters
+            started = clock()
+            results = await asyncio.to_thread(self._run, batch)
+            self._last_size, self._last_seconds = len(self._jobs), clock() - started
+            self._jobs, self._characters = self._jobs[len(batch) :], self._characters - characters
+            for job, result in zip(batch, results, strict=True):
+                if job.answer.cancelled():
+                    continue
+                if isinstance(result, Exception):
+                    job.answer.set_exception(result)
+                else:
+                    job.answer.set_result(result)
+
+    def _run(self, batch: list[_Job]) -> list[Any]:
+        alike = defaultdict(list)
+        for job in batch:
+            alike[job.options].append(job)
+        results: dict[int, Any] = {}
+        for jobs in alike.values():
+            results.update(zip(map(id, jobs), self._run_alike(jobs), strict=True))
+        return [results[id(job)] for job in batch]
+
+    def _run_alike(self, jobs: list[_Job]) -> list[Any]:
+        """Each job's result, or its error: one bad text must not fail the others."""
+        try:
+            texts = (text for job in jobs for text in job.texts)
+            tagged = iter(self._model.predict_texts(texts, **dict(jobs[0].options)))
+        except Exception as error:
+            return [self._run_alike([job])[0] for job in jobs] if jobs[1:] else [error]
+        return [[next(tagged) for _ in job.texts] for job in jobs]

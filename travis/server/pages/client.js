@@ -1,0 +1,18 @@
+export const byId = (id) => document.getElementById(id);
+
+export function element(name, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(name), properties);
+  made.append(...children);
+  return made;
+}
+
+// The answer's JSON. A failure is thrown with the server's own words and its status.
+export async function ask(path, body) {
+  const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(path, options).catch(() => {
+    throw new Error("the server does not answer");
+  });
+  const answer = await response.json().catch(() => ({ detail: response.statusText }));
+  if (!response.ok) throw Object.assign(new Error(answer.detail), { status: response.status });
+  return answer;
+}

@@ -1,0 +1,7 @@
+"""The base of all that a model keeps as JSON."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, serialize_by_alias=True)

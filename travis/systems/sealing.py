@@ -1,0 +1,60 @@
+"""A system that was just fit to a whole model folder, with its record and card."""
+
+from pathlib import Path
+from typing import Any
+
+from travis.decoding.dictionary import fit_hit_weights, hit_features
+from travis.files import write_json
+from travis.formats.text import fit_contractions
+from travis.lexicon.expression_types import ExpressionTypes, words_at
+from travis.scoring.scorer import score, word_sets
+from travis.storage.card import write_card
+from travis.storage.model_folder import RUN_RECORD, write_manifest
+from travis.storage.record import new_record, write_local_paths
+from travis.systems.identifier import Identifier
+from travis.systems.memory import Memory
+from travis.systems.run import Run
+
+_FOLDS = 4
+
+
+def seal(model: Identifier, run: Run, identity: dict[str, Any], folder: Path, name: str) -> None:
+    manifest, data = model.manifest, run.data
+    manifest.system, manifest.settings = identity["system"], identity["settings"]
+    manifest.languages, manifest.normalised = data.languages, True
+    manifest.categories = sorted({mwe.category for s in run.sentences for mwe in s.mwes})
+    manifest.contractions = {} if data.is_mix else fit_contractions(run.sentences)
+    manifest.provenance = {key: value for key, value in identity.items() if key != "settings"}
+    if run.dictionary and model.dictionary_weights() is not None:
+        manifest.dictionary_weights = _fit_dictionary(model, run)
+    memory = Memory.fit(run)
+    # Without the fingerprints, which would have it warn of a dev file that repeats train.
+    model.memory, model.lists.dictionary = Memory(memory.types), run.dictionary
+    model.forget()
+    if "scores" not in run.facts and not run.fit_dev and data.dev:
+        parts = (part for part in data.parts if part.dev)
+        scores = {p.language: score(p.dev, model.predict(p.dev), p.train).to_dict() for p in parts}
+        run.facts["scores"] = {"dev": scores}
+
+    model.write_files(folder)
+    memory.write_files(folder)
+    write_json(folder / RUN_RECORD, new_record(identity, data, run.facts))
+    write_local_paths(folder, data)
+    write_manifest(folder, manifest)
+    write_card(folder, name)
+
+
+def _fit_dictionary(model: Identifier, run: Run) -> dict[str, float]:
+    """On the matches that would have been unseen, had their part of train been held out."""
+    rows, labels, sentences = [], [], run.sentences
+    for fold in range(_FOLDS):
+        types = ExpressionTypes.fit(s for i, s in enumerate(sentences) if i % _FOLDS != fold)
+        for sentence in sentences[fold::_FOLDS]:
+            index = model.knowledge(sentence.language).index(sentence)
+            for hit in run.dictionary.find(index):
+                if len(hit.positions) > 1 and not types.get(
+                    words_at(sentence, hit.positions, None)
+                ):
+                    rows.append(hit_features(hit, index, types))
+                    labels.append(hit.positions in word_sets(sentence))
+    return fit_hit_weights(rows, labels)

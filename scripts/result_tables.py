@@ -16,7 +16,7 @@ PUBLISHED, TRIALS = (
     tomllib.loads((Path(__file__).parent.parent / "results" / name).read_text("utf-8"))
     for name in ("published.toml", "trials.toml")
 )
-TRIALS_STORE = "results/training_trials.json"
+TRIALS_STORE, READY_STORE = "results/training_trials.json", "results/ready.json"
 Run = dict[str, Any]
 
 
@@ -119,15 +119,30 @@ def trials_table(runs: Sequence[Run]) -> str:
     return markdown_table(rows)
 
 
+def ready_table(models: dict[str, dict[str, Run]]) -> str:
+    rows = [["Corpus", "Model", "P", "R", "F1", "Token", "Unseen"]]
+    for corpus in dict.fromkeys(corpus for results in models.values() for corpus in results):
+        for name, results in sorted(models.items()):
+            runs = [results[corpus]]
+            figures = [mean(runs, figure=figure) for figure in ("precision", "recall", "f1")]
+            rows.append([corpus, name, *figures, mean(runs, "token"), mean(runs, "unseen")])
+    return markdown_table(rows)
+
+
 def write_tables(project: Path) -> None:
     """Fill in each part between `<!-- NAME -->` and `<!-- end -->`, adding it if it is missing."""
     page = project / "docs" / "results.md"
     text = page.read_text("utf-8") if page.exists() else "# Results\n"
-    for write in (systems_table, encoder_commands, transition_table, travis_table, trials_table):
-        store = project / (TRIALS_STORE if write is trials_table else "results/runs.json")
-        runs = list(read_json(store).values()) if store.exists() else []
-        start, end = f"<!-- {write.__name__} -->\n", "<!-- end -->\n"
+    runs, trials, ready = (
+        read_json(path) if (path := project / store).exists() else {}
+        for store in ("results/runs.json", TRIALS_STORE, READY_STORE)
+    )
+    writers = (systems_table, encoder_commands, transition_table, travis_table)
+    tables = {write.__name__: write(list(runs.values())) for write in writers}
+    tables.update(trials_table=trials_table(list(trials.values())), ready_table=ready_table(ready))
+    for name, table in tables.items():
+        start, end = f"<!-- {name} -->\n", "<!-- end -->\n"
         part = re.search(f"{start}.*?{end}", text, re.DOTALL)
-        new = f"{start}{write(runs)}{end}"
+        new = f"{start}{table}{end}"
         text = text.replace(part[0], new) if part else f"{text}\n{new}"
     write_text(page, [text])

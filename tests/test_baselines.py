@@ -203,7 +203,9 @@ def test_resampling_evens_out_the_transitions():
 
 
 @pytest.mark.parametrize(
-    "path", [p for p in sorted(CONFIGS.glob("*/*.toml")) if p.parent.name != "search"], ids=str
+    "path",
+    [p for p in sorted(CONFIGS.glob("*/*.toml")) if p.parent.name not in ("search", "mixes")],
+    ids=str,
 )
 def test_shipped_configs_load_by_path_and_by_name(path):
     assert load_settings(None, config=str(path)) == load_settings(

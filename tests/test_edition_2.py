@@ -36,7 +36,7 @@ BROKEN = {
     "a tab at the end": VALID.replace("\t1\n", "\t1\t\n"),
     "number the MWEs from 1": VALID.replace("\t1:", "\t2:").replace("\t1\n", "\t2\n"),
     "line ends": VALID.replace("\n", "\r\n"),
-    "a stray blank line": VALID + "\n",
+    "a stray blank line": VALID[:-1] + " \n",
     "a comment among": VALID.replace("2\tup", "# note\n2\tup"),
     "not in Unicode NFC": VALID.replace("give", "give\u0301"),
     "the range 1-2 is out of place": VALID.replace("2\tup", f"1-2{RANGE}2\tup"),
@@ -66,7 +66,10 @@ def test_real_corpora_of_edition_2_and_their_predictions_pass(path, tmp_path, cl
     model = travis.Trainer("lexicon").fit(list(travis.read_cupt(path))[:200])
     model.predict_file(path, tmp_path / "out.cupt")
     result = cli("validate", "--edition", "2.0", path, tmp_path / "out.cupt")
-    assert result.status == 0, result.out[:2000]
+    # The Swedish test file has four MWEs under edition 1's names.
+    renamed = result.out.count("'VPC.")
+    assert result.status == bool(renamed), result.out[:2000]
+    assert result.out.count(": valid") == 2 or f"{path}: 4 problems" in result.out
 
 
 def test_raw_text_reaches_level_1(tmp_path, cli):
@@ -106,20 +109,23 @@ def test_submit_writes_only_a_valid_zip_of_the_right_words(tmp_path, cli):
     for content in (BROKEN["cell is empty"], VALID.replace("up", "in")):
         save(pred, content)
         assert cli(*flags).status == 1 and not archive.exists()
-    save(pred, VALID)
+    save(pred, VALID + "\n\n")
+    assert "2 spare empty lines" in cli("validate", "--edition", "2.0", pred).out
     assert "the official average counts 0" in cli(*flags).err
     assert cli("validate", "--edition", "2.0", archive).status == 0
     with zipfile.ZipFile(archive, "a") as opened:
         assert opened.namelist() == ["NL/test.system.cupt"]
         opened.writestr("pred/NL/test.cupt", VALID)
-    assert "holds only LANG/" in cli("validate", "--edition", "2.0", archive).out
+        opened.writestr("PT/test.system.cupt", VALID + "\n")
+    said = cli("validate", "--edition", "2.0", archive).out
+    assert "holds only LANG/" in said and "a spare empty line" in said
 
 
 @pytest.mark.parametrize("documents", [False, True])
 def test_split(documents, tmp_path, cli):
     text = HEADER
     for n in range(600):
-        verb = f"v{n % 20 if n % 3 else n}"
+        verb = f"v{n % 20 if n % 3 and n % 7 else n}"
         text += "# newdoc\n" * (documents and n % 5 == 0) + ID
         text += ROWS.replace("gave", f"w{n % 597}").replace("give", verb) + "\n"
     source = save(tmp_path / "all.cupt", text)

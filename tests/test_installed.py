@@ -5,10 +5,12 @@ import re
 import shutil
 import site
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
 from helpers import PROJECT, environment, run_ok, save
+from tiny_ready import BASE
 
 from travis.config import resolve_encoder
 from travis.registry import SYSTEMS
@@ -69,7 +71,17 @@ def pages():
     return [readme, *linked]
 
 
-def test_the_examples_run_on_the_wheel(source, hub, mirror, encoder, tmp_path):
+def serve_edition_2(mirror, corpus, folder):
+    for path in corpus.glob("*.cupt"):
+        (folder / path.name).write_text(path.read_text().replace(":VPC.", ":IVPC."))
+    for path in (*folder.glob("*.cupt"), corpus / "README.md"):
+        if path.name != "test.cupt":
+            mirror.files[f"/2.0/subtask1/FR/{path.name}"] = path.read_bytes()
+
+
+def test_the_examples_run_on_the_wheel(source, hub, mirror, corpus, encoder, ready, tmp_path):
+    serve_edition_2(mirror, corpus, tmp_path)
+    hub.add(BASE, encoder("camembert"))
     run_ok(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, source)
     env = install(next(tmp_path.glob("*.whl")), tmp_path / "venv") | hub.env
     hub.add(resolve_encoder("mono", ["FR"]), encoder("camembert"))
@@ -92,6 +104,9 @@ def test_the_examples_run_on_the_wheel(source, hub, mirror, encoder, tmp_path):
             cwd=home,
             env=env,
         )
+    assert zipfile.ZipFile(home / "submission.zip").namelist() == ["FR/test.system.cupt"]
+    wheel = zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist()
+    assert "travis/ready/models/ready/changes.safetensors.xz" in wheel
     assert "MWE evaluation" in (home / "report.html").read_text()
     record = json.loads((home / "runs/fr-mono/run.json").read_text())
     assert [record["encoder_revision"]] == list(hub.commits[record["encoder"]])
@@ -110,12 +125,14 @@ def test_an_install_from_a_git_url(source, corpus, tmp_path):
     assert "## Global evaluation" in said and "only for DE, EL, EN, FR" in said
 
 
-def test_the_quickstart(hub, encoder, tmp_path):
+def test_the_quickstart(hub, encoder, ready, tmp_path):
+    hub.add(BASE, encoder("camembert"))
     if not list(PROJECT.glob(".venv/installed-*")):
         pytest.skip("it would install into .venv, which scripts/test has not made")
     hub.add(resolve_encoder("small", []), encoder("bert"))
     said = run_ok(PROJECT / "scripts/quickstart", tmp_path / "model", env=hub.env).out
     assert "[gave up: VPC.full" in said and "no benchmark" in said
+    assert said.index("The council turned") < said.index("A model of your own")
 
 
 def test_every_setting_is_documented():

@@ -95,7 +95,9 @@ def canonical(model, text):
 )
 def test_what_an_entry_matches(entry, text, matches, model, tmp_path):
     model.add_lexicon(save(tmp_path / "list.txt", entry))
-    assert (entry in canonical(model, text)) == matches
+    # The model may find the same expression of its own accord.
+    listed = [m.canonical for s in model.predict_text(text) for m in s.mwes if m.entry is not None]
+    assert listed == [entry] * matches
 
 
 @needs_shared

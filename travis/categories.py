@@ -27,6 +27,7 @@ GROUPS = {
 EDITION_2 = frozenset().union(*GROUPS.values())
 # Edition 1's names, and STREUSLE's.
 _RENAMED = {
+    "VPC": "IVPC",
     "VPC.full": "IVPC.full",
     "VPC.semi": "IVPC.semi",
     "N": "NID",
@@ -67,7 +68,7 @@ def select_categories(wanted: str | Iterable[str], known: Collection[str]) -> fr
             c
             for c in known
             for full in [in_edition_2(c).lower()]
-            if spellings & {full, group_of(c), c.lower().partition(".")[0]}
+            if spellings & {full, group_of(c), c.lower().partition(".")[0], full.partition(".")[0]}
         }
         if not found and name.lower() not in GROUPS:
             raise UsageError(
@@ -78,3 +79,13 @@ def select_categories(wanted: str | Iterable[str], known: Collection[str]) -> fr
     if not names:
         raise UsageError("no category is named; give all, verbal, or a list such as VID,IRV")
     return frozenset(chosen)
+
+
+def unwanted_categories(
+    wanted: str | Iterable[str] | None, known: set[str], hidden: Iterable[str]
+) -> set[str]:
+    """`hidden` are those that are left out unless a user chooses."""
+    if wanted is None:
+        return set(hidden)
+    chosen = select_categories(wanted, known)
+    return set() if chosen is None else known - chosen

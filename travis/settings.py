@@ -53,7 +53,7 @@ class BertSettings(Settings):
     checkpoint_seconds: NonNegative = 300.0
     gpu_batch_subwords: Count | None = None
     keep_epoch: Literal["best", "last"] = "best"
-    adapter_rank: Annotated[int, Field(ge=1, le=1024)] | None = None
+    adapter_rank: Annotated[int, Field(ge=0, le=1024)] | None = None
     dropout: Annotated[float, Field(ge=0, lt=1)] | None = None
     encoder_layers: Count | None = None
     sources: list[str] = []

@@ -46,7 +46,16 @@ def check(path: str, edition: str | None, blind: bool = False, stream: Any = Non
     if not edition and format_by_suffix(path) not in (None, "text", "cupt"):
         return _report(path, _unreadable(path))
     rules = EditionRules(edition) if edition else None
-    count = _report(path, find_problems(path, blind=blind, rules=rules, stream=stream))
+
+    def problems() -> Iterator[InputError]:
+        yield from find_problems(path, blind=blind, rules=rules, stream=stream)
+        for line in rules.spare_lines if rules and stream else ():
+            yield InputError("a spare empty line; write the zip with travis submit", path, line)
+
+    count = _report(path, problems())
+    if rules and rules.spare_lines and not count:
+        spare = f"{len(rules.spare_lines)} spare empty lines, from line {rules.spare_lines[0]}"
+        print(f"  but for {spare}: the official validator refuses them, and submit leaves them out")
     if rules and rules.unfilled and not count:
         lacking = ", ".join(sorted(rules.unfilled))
         print(f"  without {lacking} it reaches level 1 of the official validator, and not level 2")

@@ -45,9 +45,8 @@ class Fingerprints:
         if not self or not isinstance(sentence, Sentence):
             return False
         value = np.uint64(fingerprint(sentence))
-        return bool(
-            self.values[min(self.values.searchsorted(value), len(self.values) - 1)] == value
-        )
+        place = int(self.values.searchsorted(value))
+        return place < len(self.values) and bool(self.values[place] == value)
 
 
 class Overlap:

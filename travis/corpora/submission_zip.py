@@ -4,6 +4,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import IO
 
@@ -21,7 +22,10 @@ def write_zip(files: Mapping[str, Path], output: PathLike) -> None:
             member = zipfile.ZipInfo(f"{language}/{FILE}")
             member.compress_type, member.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
             with archive.open(member, "w") as stream:
-                stream.writelines(line.encode() for line in read_lines(path))
+                pairs = pairwise(chain(["\n"], read_lines(path)))
+                stream.writelines(
+                    line.encode() for above, line in pairs if not (above + line).isspace()
+                )
 
 
 def members(path: PathLike) -> Iterator[tuple[str, IO[bytes] | None]]:

@@ -27,7 +27,7 @@ def words_at(
     sentence: Sentence, positions: Sequence[int], lookup: LookupLemmatizer | None
 ) -> list[Word]:
     """With the best lemma to be had: the input's, the training data's, or simplemma's."""
-    words = []
+    words: list[Word] = []
     for token in (sentence.tokens[position] for position in positions):
         form = fold(token.form)
         known = lookup.words.get(form) if lookup else None

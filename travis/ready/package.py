@@ -62,7 +62,8 @@ def pack(
 ) -> None:
     """`target` is a new folder. The card is the caller's to write."""
     target.mkdir(parents=True)
-    rank, changes, from_base = model.manifest.settings.get("adapter_rank"), {}, {}
+    rank, from_base = model.manifest.settings.get("adapter_rank"), {}
+    changes: Arrays = {}
     with safe_open(model.file(WEIGHTS), "np") as new, safe_open(base_weights, "np") as old:
         known = set(old.keys())
         for name in new.keys():  # noqa: SIM118 (not a dict)

@@ -12,6 +12,7 @@ from safetensors import numpy as safe_numpy
 
 from travis.errors import ModelError, TravisError, summarise
 from travis.files import read_json, write_json
+from travis.languages import base_code
 from travis.stored import Stored
 
 FORMAT_VERSION = 1
@@ -75,6 +76,13 @@ class Manifest(Stored):
     hidden_categories: list[str] = []
     # For a system without a decoder, the weights of a dictionary's matches.
     dictionary_weights: dict[str, float] | None = None
+
+    def in_mix(self, language: str | None) -> str | None:
+        """The language's key in `by_language`, if it has one."""
+        return next((c for c in (language, base_code(language)) if c in self.by_language), None)
+
+    def of_language(self, language: str | None) -> "LanguageSettings | Manifest":
+        return self.by_language[code] if (code := self.in_mix(language)) else self
 
 
 def checksum(path: Path) -> int:

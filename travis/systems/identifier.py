@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from travis.categories import select_categories
+from travis.categories import unwanted_categories
 from travis.corpora.fingerprints import Overlap
 from travis.errors import ModelError, UsageError
 from travis.files import PathLike, claim_output, write_text
@@ -13,7 +13,7 @@ from travis.formats.base import Contractions
 from travis.formats.inputs import read_input, writer_of
 from travis.formats.rows import tag_rows
 from travis.formats.text import TextSplitter
-from travis.languages import base_code, language_code
+from travis.languages import language_code
 from travis.lexicon.dictionaries import read_dictionary
 from travis.lexicon.expression_types import ExpressionTypes, words_at
 from travis.lexicon.lemmatizer import LookupLemmatizer
@@ -108,20 +108,14 @@ class Identifier(ABC):
         if language not in self._knowledge:
             types = self.memory.types or {ANY_LANGUAGE: self.types_of_release_1()}
             self._knowledge[language] = Knowledge(
-                types.get(self._in_mix(language) or ANY_LANGUAGE, ExpressionTypes()),
+                types.get(self.manifest.in_mix(language) or ANY_LANGUAGE, ExpressionTypes()),
                 self.lemmatizer(language),
                 {tuple(words): form for form, words in self.contractions(language).items()},
             )
         return self._knowledge[language]
 
     def contractions(self, language: str | None) -> Contractions:
-        code = self._in_mix(language)
-        return (self.manifest.by_language[code] if code else self.manifest).contractions
-
-    def _in_mix(self, language: str | None) -> str | None:
-        return next(
-            (c for c in (language, base_code(language)) if c in self.manifest.by_language), None
-        )
+        return self.manifest.of_language(language).contractions
 
     @property
     def system(self) -> str:
@@ -146,8 +140,7 @@ class Identifier(ABC):
     def threshold_for(self, language: str | None) -> float:
         if self._threshold is not None:
             return self._threshold
-        code = self._in_mix(language)
-        return (self.manifest.by_language[code] if code else self.manifest).threshold
+        return self.manifest.of_language(language).threshold
 
     def text_language(self, language: str | None = None) -> str | None:
         """The one whose rules split raw text."""
@@ -208,7 +201,9 @@ class Identifier(ABC):
         """Like `predict`, but lazily and in bounded memory."""
         if not 0 <= (least := self.threshold if threshold is None else threshold) <= 1:
             raise UsageError(f"the threshold is a number from 0 to 1, not {least}")
-        hidden = self._hidden(categories or self.wanted_categories)
+        known = {*self.categories, *self.lists.categories()}
+        wanted = categories or self.wanted_categories
+        hidden = unwanted_categories(wanted, known, self.manifest.hidden_categories)
         overlaps = Overlap(self.memory.learned), Overlap(self.memory.counted)
         buffers = (
             Buffer(given, [self.spell(sentence, language) for sentence in given if sentence.tokens])
@@ -229,13 +224,6 @@ class Identifier(ABC):
         only = self.languages[0] if len(self.languages) == 1 else None
         code = language or sentence.language or self.language or only
         return self._speller(sentence, code and code.upper())
-
-    def _hidden(self, wanted: Categories) -> set[str]:
-        if wanted is None:
-            return set(self.manifest.hidden_categories)
-        known = {*self.categories, *self.lists.categories()}
-        chosen = select_categories(wanted, known)
-        return set() if chosen is None else known - chosen
 
     def _finish(
         self, sentence: Sentence, found: list[MWE], threshold: float | None, hidden: set[str]

@@ -25,6 +25,8 @@ class EditionRules:
         self.sentences = 0
         # The columns that some sentence leaves wholly unfilled, as raw text must.
         self.unfilled: set[str] = set()
+        # The numbers of empty lines beyond the one after a sentence. `submit` leaves them out.
+        self.spare_lines: list[int] = []
 
     def problems(self, block: Block) -> Problems:
         if not block.word_rows:
@@ -43,6 +45,11 @@ class EditionRules:
         yield from self._mwes(words)
         if self._universal:
             yield from _lines(block)
+            self.spare_lines += [
+                block.first_line + row
+                for row, line in enumerate(block.lines)
+                if row > max(rows) + 1 and not line.strip("\r\n")
+            ]
             yield from self._syntax(words)
             yield from _text(block, rows)
 
@@ -146,7 +153,7 @@ def _lines(block: Block) -> Problems:
     if block.first_line == 1 and block.lines[0].endswith(("\r\n", "\r")):
         yield 0, "Windows or Mac line ends; save the file with LF"
     for row, line in enumerate(block.lines):
-        if line.isspace() and (row != last + 1 or line.strip("\r\n")):
+        if line.isspace() and (row <= last or line.strip("\r\n")):
             yield row, "a stray blank line; keep one, wholly empty, after each sentence"
         elif row > first and row not in rows and not line.isspace():
             yield row, "a comment among or after the words; move it above them"

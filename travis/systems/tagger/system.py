@@ -94,7 +94,10 @@ class Tagger(Identifier):
     def decoder(self, language: str | None) -> Decoder:
         """The language's, with the sources that were added since."""
         if language not in self._completed:
-            stored, knowledge = self.decoders[self._in_mix(language)], self.knowledge(language)
+            stored, knowledge = (
+                self.decoders[self.manifest.in_mix(language)],
+                self.knowledge(language),
+            )
             decoder = Decoder(stored.label_set, stored.decoding, stored.lexicon)
             if self.lists.dictionary:
                 decoder.sources.append(
@@ -113,7 +116,7 @@ class Tagger(Identifier):
         return super().dictionary_weights() if by_word else None
 
     def lemmatizer(self, language: str | None) -> LookupLemmatizer | None:
-        lexicon = self.decoders[self._in_mix(language)].lexicon
+        lexicon = self.decoders[self.manifest.in_mix(language)].lexicon
         return lexicon.lemmatizer if lexicon else None
 
     def types_of_release_1(self) -> ExpressionTypes:
@@ -145,7 +148,7 @@ class Tagger(Identifier):
     def _check_input(self, sentences: Sequence[Sentence]) -> None:
         self._analyser.check_tagset([self.decoder(s.language).analyse(s) for s in sentences])
         for language in {s.language for s in sentences} if self.manifest.by_language else ():
-            if not self._in_mix(language):
+            if not self.manifest.in_mix(language):
                 fault = f"it has not learned {language}" if language else "no --lang was given"
                 self._analyser.warn(
                     f"{fault}, so the model is cautious and uses no lexicon. It finds more in "

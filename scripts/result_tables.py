@@ -123,9 +123,10 @@ def ready_table(models: dict[str, dict[str, Run]]) -> str:
     rows = [["Corpus", "Model", "P", "R", "F1", "Token", "Unseen"]]
     for corpus in dict.fromkeys(corpus for results in models.values() for corpus in results):
         for name, results in sorted(models.items()):
-            runs = [results[corpus]]
+            runs = [results[corpus]] if corpus in results else []
             figures = [mean(runs, figure=figure) for figure in ("precision", "recall", "f1")]
-            rows.append([corpus, name, *figures, mean(runs, "token"), mean(runs, "unseen")])
+            figures += [mean(runs, "token"), mean(runs, "unseen")]
+            rows += [[corpus, name, *figures]] * len(runs)
     return markdown_table(rows)
 
 

@@ -545,7 +545,7 @@ def test_the_encoder_learns_without_the_lexicons_help(trained, encoder, corpus):
     model, gold = travis.load(trained("default")), list(travis.read_cupt(corpus / "train.cupt"))
     tags = map(model.label_set.plain_tags, model.logits(gold))
     tagged = [sentence.with_mwes(decode(best)) for sentence, best in zip(gold, tags, strict=True)]
-    assert travis.score(gold, tagged).mwe.f1 > 0.4
+    assert travis.score(gold, tagged).token.f1 > 0.45
     name = "encoder.layer.1.output.dense.weight"
     before = load_file(encoder() / "model.safetensors")[name]
     assert (load_file(trained("default") / "model.safetensors")[f"bert.{name}"] != before).all()

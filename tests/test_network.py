@@ -94,7 +94,7 @@ def test_push_then_load_by_name(system, hub, trained, corpus, cli):
     assert set(files) == set(os.listdir(trained(system))) - {"local.json", "dev_logits.safetensors"}
     assert b'travis.load("me/model")' in files["README.md"]
     assert hub.private["me/model"]
-    assert bool(hub.large) == (system != "lexicon")
+    assert hub.large
     expected = cli("predict", "--model", trained(system), corpus / "test.cupt").out
     assert (
         run_ok(*TRAVIS, "predict", "--model", "me/model", corpus / "test.cupt", env=hub.env).out

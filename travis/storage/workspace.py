@@ -34,7 +34,9 @@ class Workspace:
         """Whether the output already is the model that this run would make."""
         if self._has_checkpoints() or not (self.output / RUN_RECORD).is_file():
             return False
-        return not differences(read_record(self.output), self.identity)
+        changed = differences(read_record(self.output), self.identity)
+        # The record has the precision that "auto" turned out to be.
+        return not set(changed) - ({"precision"} if self.identity["precision"] == "auto" else set())
 
     def earlier_identity(self) -> dict[str, Any] | None:
         """That of the unfinished run, if there is one."""

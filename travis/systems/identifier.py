@@ -48,8 +48,7 @@ class Identifier(ABC):
         self.manifest = manifest or Manifest(system="")
         self.memory, self.lists = Memory(), UserLists()
         self.folder: ModelFolder | None = None
-        # What `travis.load` was told, for calls that do not say.
-        self.language: str | None = None
+        self.language: str | None = None  # from `travis.load`, for calls that name none
         self.wanted_categories: Categories = None
         self._threshold: float | None = None
         self._speller = Speller()

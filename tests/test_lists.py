@@ -192,3 +192,9 @@ def test_a_system_trained_with_a_dictionary_keeps_it_and_rejects_literal_uses(sy
     dictionary.unlink()
     texts = [f"we {verbs[0]} up now".split(), f"we {verbs[0]} the hill up".split()]
     assert found(travis.load(tmp_path / "model").predict(texts)) == [[("V", 1, 2)], []]
+
+
+@pytest.mark.parametrize("typed", ["lvc.FULL", "LVC.full.", "ＬＶＣ.full"])
+def test_a_category_is_understood_however_it_is_typed(typed, tmp_path):
+    path = save(tmp_path / "list.csv", f"take a look,{typed}\nred tape,vid\n")
+    assert [entry.category for entry in read_list(path)] == ["LVC.full", "VID"]

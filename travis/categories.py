@@ -1,5 +1,6 @@
 """The categories of PARSEME's editions, and the groups that they fall in."""
 
+import unicodedata
 from collections.abc import Collection, Iterable
 
 from travis.errors import UsageError
@@ -45,6 +46,7 @@ _RENAMED = {
     "DISC": "IntjID",
     "INTJ": "IntjID",
 }
+_SPELLINGS = {category.lower(): category for category in EDITION_1 | EDITION_2}
 _GROUP_OF = {category: group for group, members in GROUPS.items() for category in members}
 
 
@@ -89,3 +91,8 @@ def unwanted_categories(
         return set(hidden)
     chosen = select_categories(wanted, known)
     return set() if chosen is None else known - chosen
+
+
+def as_spelled_by_parseme(typed: str) -> str:
+    """A PARSEME category in its own spelling, however it was typed. Any other stays as it is."""
+    return _SPELLINGS.get(unicodedata.normalize("NFKC", typed).lower().rstrip("."), typed)

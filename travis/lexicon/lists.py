@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from travis import limits
-from travis.categories import group_of
+from travis.categories import as_spelled_by_parseme, group_of
 from travis.citation import is_unspaced
 from travis.errors import InputError, excerpt, summarise
 from travis.files import PathLike, uncompressed_name
@@ -72,7 +72,7 @@ def _entries(
                 if cell and index not in (text_at, category_at)
             }
             category = "" if category in (MISSING, "-") else re.sub(r"[ ;]+", "_", category)
-            yield Entry(text, category or None, columns or None)
+            yield Entry(text, as_spelled_by_parseme(category) or None, columns or None)
 
 
 def _cell(cells: Sequence[str], index: int | None) -> str:
@@ -96,7 +96,7 @@ def _split_header(rows: list[Row]) -> tuple[list[str], list[Row]]:
             is_word = cells[0].isalpha() and not is_unspaced(cells[0][0])
             if (
                 is_word
-                and not any(map(group_of, cells))
+                and not any(map(_is_known_category, cells))
                 and _mostly(not b.isalpha() for b in below)
             ):
                 return cells, rows[index + 1 :]
@@ -104,6 +104,10 @@ def _split_header(rows: list[Row]) -> tuple[list[str], list[Row]]:
         if _find(cells, _EXPRESSION) is not None:
             return cells, rows[index + 1 :]
     return [], rows
+
+
+def _is_known_category(cell: str) -> bool:
+    return group_of(as_spelled_by_parseme(cell)) is not None
 
 
 def _mostly(values: Iterator[bool]) -> bool:
@@ -121,7 +125,7 @@ def _first_text_column(body: Sequence[Row]) -> int:
 def _category_column(body: Sequence[Row], index: int, name: str, named: bool) -> int | None:
     filled = [(number, cell) for number, cells in body if (cell := _cell(cells, index))]
     odd = [(number, cell) for number, cell in filled if not is_category(cell)]
-    known = _mostly(group_of(cell) is not None for _, cell in filled)
+    known = _mostly(_is_known_category(cell) for _, cell in filled)
     if odd and known:
         cause = f"{excerpt(odd[0][1])} is no category; write one word, or name the columns above"
         raise InputError(cause, name, odd[0][0])
@@ -161,7 +165,7 @@ def _separator(lines: Sequence[str], is_csv: bool) -> str:
         # The comma of "easy come, easy go" has a space after it.
         mark = re.escape(separator) + (r"(?! )" if separator == "," and not is_csv else "")
         cells = [cell.strip() for line in sample for cell in line.split(separator)[1:2]]
-        named = any(_CATEGORY.fullmatch(cell.lower()) or group_of(cell) for cell in cells)
+        named = any(_CATEGORY.fullmatch(cell.lower()) or _is_known_category(cell) for cell in cells)
         if named or _mostly(bool(re.search(mark, line)) for line in sample):
             return separator
     return "\t"

@@ -34,7 +34,7 @@ def render_card(folder: Path, name: str) -> str:
     templates.filters.update(text=escape, table=markdown_table)
     with reading(folder):
         results = [
-            (split, language, list(_measures(scores)))
+            (split, language, _measures(scores, by_category=not manifest.by_language))
             for split, languages in record["scores"].items()
             for language, scores in languages.items()
         ]
@@ -65,7 +65,8 @@ def render_card(folder: Path, name: str) -> str:
         )
 
 
-def _measures(scores: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+def _measures(scores: dict[str, Any], by_category: bool) -> list[tuple[str, dict[str, Any]]]:
+    """For the many corpora of a mix, the categories' rows would bury the rest."""
     shown = ("unseen", "discontinuous")
     return [
         ("MWE-based", scores["mwe"]),
@@ -75,7 +76,7 @@ def _measures(scores: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
             for name in shown
             if name in scores["breakdowns"]
         ),
-        *((name, each["mwe"]) for name, each in scores["categories"].items()),
+        *((name, each["mwe"]) for name, each in scores["categories"].items() if by_category),
     ]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from safetensors import safe_open
 from safetensors.numpy import load, save, save_file
 
-from travis.categories import EDITION_2
+from travis.categories import EDITION_2, UNNAMED
 from travis.errors import ModelError
 from travis.files import sha256_of, write_json
 from travis.storage.model_folder import (
@@ -77,8 +77,9 @@ def pack(
                 changes[f"{name}/whole"] = tensor
     left_out = {*BASE_FILES, *PRIVATE_FILES, *EXPORT_FILES, EXPORT_RECORD, CARD}
     contents = {n: model.file(n).read_bytes() for n in set(model.present_files()) - left_out}
-    # So that what it writes by default is valid in edition 2.0.
-    hidden = sorted(set(model.manifest.categories) - EDITION_2) * bool(model.manifest.by_language)
+    # By default it gives what edition 2.0 counts as an MWE, also where a corpus named no type.
+    others = sorted(set(model.manifest.categories) - EDITION_2 - {UNNAMED})
+    hidden = others if model.manifest.by_language else []
     manifest = model.manifest.model_copy(update={"hidden_categories": hidden})
     contents |= {MANIFEST: manifest.model_dump_json().encode(), _CHANGES: save(changes)}
     for name, content in contents.items():

@@ -1,8 +1,10 @@
 """Mixes, and the ready models that are packed from them."""
 
 import json
+import lzma
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -53,8 +55,6 @@ def test_mistakes_in_a_mix(old, new, message, shelf, tmp_path, cli):
 
 
 def test_the_package_gives_back_the_model_and_holds_no_sentence(ready, corpus):
-    import lzma
-
     gold = list(travis.read_cupt(corpus / "test.cupt"))
     pool, unpacked = travis.load(ready.parent / "pool"), travis.load("ready", backend="torch")
     expected = np.concatenate(pool.logits(gold))
@@ -150,3 +150,9 @@ def test_models_lists_languages_and_terms(ready, cli):
     assert "ready-open: A tiny one" in said and "EN FR" in said and "non-commercial" in said
     assert "sample&lt;/b&gt; team" in cli("models", "ready").out
     assert cli("models", "other").status == 2
+
+
+@pytest.mark.parametrize("name", ["ready", "ready-open", "ready-small"])
+def test_a_shipped_model_hides_only_what_is_no_mwe(name):
+    packed = Path(travis.__file__).parent / "ready/models" / name / "travis.json.xz"
+    assert json.loads(lzma.decompress(packed.read_bytes()))["hidden_categories"] == ["AUX", "NAME"]

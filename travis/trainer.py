@@ -244,6 +244,7 @@ class Trainer:
         ancestors = []
         if run.encoder and (parent := _travis_model(run.encoder)):
             run.parent, run.encoder = parent, str(parent.path)
+            run.facts["base_model"] = parent.manifest.provenance.get("encoder")
             ancestors.append(parent)
         if self.teacher:
             ancestors.append(open_folder(self.teacher))

@@ -148,6 +148,18 @@ def test_the_form_that_words_alone_give(words, category, expected):
     assert travis.Sentence(tokens, [mwe]).canonical_of(mwe) == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("made a decision", "make a decision"), ("made an odd decision", "make decision")],
+)
+def test_a_light_verb_has_the_article_that_the_corpus_cites_it_with(text, expected):
+    last = text.count(" ")
+    data = [sentence("made decisions", ("LVC.full", 0, 1))] * 3
+    data.append(sentence(text, ("LVC.full", 0, last)))
+    model = travis.Trainer("lexicon", lang="EN").fit(data)
+    assert canonical(model, "We made decisions. She made a decision.") == [expected] * 2
+
+
 WORDNET = """<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE LexicalResource SYSTEM "http://globalwordnet.github.io/schemas/WN-LMF-1.0.dtd">
 <LexicalResource xmlns:dc="http://purl.org/dc/elements/1.1/">

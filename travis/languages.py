@@ -10,7 +10,14 @@ from typing import Any
 
 from travis.errors import TravisError, excerpt
 
-_WORD_LISTS = ("placeholders", "possessives", "owners", "conjunctions", "function_words")
+_WORD_LISTS = (
+    "placeholders",
+    "possessives",
+    "owners",
+    "conjunctions",
+    "function_words",
+    "articles",
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,8 @@ class Language:
     # Words that start a clause, and words that start only expressions without a gap.
     conjunctions: frozenset[str] = frozenset()
     function_words: frozenset[str] = frozenset()
+    # Those with which a light verb's noun may be cited.
+    articles: frozenset[str] = frozenset()
     infinitive_marker: str = ""
     irregular: Mapping[str, str] = field(default_factory=dict)
     # Whether a verb is cited after its complements, and whether it may stand on either side.

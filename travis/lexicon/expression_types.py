@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from travis.categories import UNNAMED
-from travis.citation import citation_form
+from travis.citation import citation_form, join_words
 from travis.languages import facts_of
 from travis.lexicon.lemmatizer import AnalysedSentence, LookupLemmatizer, lemmatize
-from travis.sentence import MISSING, Sentence, fold
+from travis.sentence import MISSING, MWE, Sentence, fold
 from travis.stored import Stored
 
 # A word's form, lemma and POS.
@@ -61,6 +61,21 @@ def with_canonical_forms(sentence: Sentence, language: str | None) -> Sentence:
     return replace(sentence, mwes=tuple(named))
 
 
+def _as_cited(sentence: Sentence, mwe: MWE, words: Sequence[Word]) -> str | None:
+    """A light verb that stands as a dictionary has it, with the article that is no part of it."""
+    articles = facts_of(sentence.language).articles
+    if not (articles and mwe.category.startswith("LVC") and len(words) == 2):
+        return None
+    (_, verb, tag), (form, noun, _) = words
+    gap = [fold(word) for word in sentence.words[mwe.positions[0] + 1 : mwe.positions[1]]]
+    plain = tag != "NOUN" and fold(form) == noun and len(gap) <= 1 and articles.issuperset(gap)
+    return join_words([verb, *gap, noun]) if plain else None
+
+
+def _commonest(counts: Counter[str]) -> str:
+    return counts.most_common(1)[0][0]
+
+
 def _name(parts: Iterable[str]) -> str:
     return "\t".join(sorted(parts))
 
@@ -76,19 +91,20 @@ class ExpressionTypes(Stored):
     def fit(cls, sentences: Iterable[Sentence]) -> "ExpressionTypes":
         categories: dict[str, Counter[str]] = defaultdict(Counter)
         spellings: dict[str, Counter[str]] = defaultdict(Counter)
+        cited: dict[str, Counter[str]] = defaultdict(Counter)
         forms, patterns = {}, {}
         for sentence, mwe in ((s, mwe) for s in sentences for mwe in s.mwes):
             words = words_at(sentence, mwe.positions, None)
             name = _name(lemma for _, lemma, _ in words)
             categories[name][mwe.category] += 1
             spellings[name][citation_form(words, mwe.category, sentence.language)] += 1
+            if spelling := _as_cited(sentence, mwe, words):
+                cited[name][spelling] += 1
             forms[_name(fold(form) for form, _, _ in words)] = name
             patterns[name] = " ".join(tag for _, _, tag in words)
         return cls(
             types={
-                name: ExpressionType(
-                    counts.most_common(1)[0][0], spellings[name].most_common(1)[0][0]
-                )
+                name: ExpressionType(_commonest(counts), _commonest(cited[name] or spellings[name]))
                 for name, counts in categories.items()
             },
             forms={form: name for form, name in forms.items() if form != name},

@@ -1,5 +1,6 @@
 """Training windows with their targets, and the batches of each epoch."""
 
+import logging
 import math
 import random
 from collections.abc import Callable, Sequence
@@ -14,6 +15,8 @@ from travis.encoder.subwords import Subwords, Window
 from travis.sentence import Sentence
 from travis.settings import BertSettings
 from travis.tagging.label_set import LabelSet
+
+log = logging.getLogger(__name__)
 
 IGNORED = -100
 _FEWEST_EPOCHS, _MOST_EPOCHS = 5, 12
@@ -75,6 +78,8 @@ class Examples:
         if self._teacher is None:
             return
         new = [sentence for sentence in sentences if id(sentence) not in self._soft_targets]
+        if new:
+            log.info("the teacher is labelling %s sentences", f"{len(new):,}")
         for start in range(0, len(new), 500):
             chunk = new[start : start + 500]
             for sentence, logits in zip(chunk, self._teacher(chunk), strict=True):

@@ -1,6 +1,7 @@
 import shutil
 import sys
 
+import pytest
 import spacy
 from helpers import found, run_ok, save
 from spacy.tokens import DocBin
@@ -30,6 +31,13 @@ def test_spacy_finds_the_component_by_its_entry_point_after_saving(trained, tmp_
     shutil.rmtree(model)
     program = "import spacy; print(spacy.load('pipeline')('They gave up.')._.mwes[0]['tokens'])"
     assert run_ok(sys.executable, "-c", program, cwd=tmp_path).out == "[1, 2]\n"
+
+
+def test_spacy_may_probe_a_component_whose_model_is_yet_to_come(tmp_path):
+    nlp = spacy.blank("en")
+    assert not hasattr(nlp.add_pipe("travis", config={"model": str(tmp_path / "gone")}), "model")
+    with pytest.raises(travis.TravisError, match="no such folder"):
+        nlp("They gave up.")
 
 
 def test_datasets(trained, corpus):

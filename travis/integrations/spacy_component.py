@@ -11,6 +11,7 @@ from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc, Span
 from spacy.util import minibatch
 
+from travis.errors import ModelError, TravisError
 from travis.formats.text import expand
 from travis.sentence import MISSING, Sentence, Token
 
@@ -70,6 +71,10 @@ def make_component(
     return Component(model, options, threshold, lists, spans_key, nlp.lang)
 
 
+class _NotLoadedError(ModelError, AttributeError):
+    """spaCy may ask `hasattr(component, "model")` before `from_disk` has said where it is."""
+
+
 @dataclass(eq=False)
 class Component:
     """Sets `doc._.mwes`, in plain data so that it survives `to_bytes`, and `doc.spans`."""
@@ -84,6 +89,12 @@ class Component:
 
     @property
     def model(self) -> "Identifier":
+        try:
+            return self._loaded()
+        except TravisError as error:
+            raise _NotLoadedError(str(error)) from error
+
+    def _loaded(self) -> "Identifier":
         # Loaded on first use: a saved pipeline brings its own copy, after the factory has run.
         if self._model is None:
             from travis.loading import load
@@ -104,7 +115,7 @@ class Component:
     def pipe(self, docs: Iterable[Doc], batch_size: int = 256) -> Iterator[Doc]:
         for batch in minibatch(docs, batch_size):
             parts = [(doc, *part) for doc in batch for part in self._sentences(doc)]
-            tagged = self.model.predict([part[1] for part in parts], threshold=self.threshold)
+            tagged = self._loaded().predict([part[1] for part in parts], threshold=self.threshold)
             for doc in batch:
                 doc.user_data[_KEY], doc.spans[self.spans_key] = [], []
             for (doc, _, indexes), sentence in zip(parts, tagged, strict=True):
@@ -130,8 +141,8 @@ class Component:
             starts = [sentence.start for sentence in doc.sents]
         else:
             starts = [i for i, first in enumerate(Sentencizer().predict([doc])[0]) if first]
-        language = self.model.text_language()
-        contractions = self.model.contractions(language)
+        language = self._loaded().text_language()
+        contractions = self._loaded().contractions(language)
         for start, end in zip(starts, [*starts[1:], len(doc)], strict=False):
             tokens, indexes = [], []
             for word in (word for word in doc[start:end] if not word.is_space):

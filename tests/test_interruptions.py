@@ -11,6 +11,7 @@ import sys
 import time
 
 import pytest
+import torch
 from helpers import PROJECT, TRAVIS, environment, run, run_ok, save, travis_ok
 from safetensors import safe_open
 from safetensors.numpy import load_file
@@ -233,6 +234,7 @@ sys.exit(status)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.skipif(torch.__version__ < "2.13", reason="finds gloo's threads by their names")
 @pytest.mark.parametrize("command", ["predict", "train"])
 def test_ranks_end_their_threads_before_python_shuts_down(
     command, trained, corpus, on_corpus, encoder, quick, tmp_path

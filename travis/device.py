@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
@@ -189,7 +190,14 @@ def join_ranks(on_cpu: bool) -> Any:
     # Imported later, its default arguments would keep the group, and so gloo's threads, alive.
     import_module("torch.distributed.nn")
     atexit.register(_leave_ranks)
-    return PartialState(cpu=on_cpu)
+    # In some releases of torch, gloo greets its peers on stdout, where a cupt file may be going.
+    stdout = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        return PartialState(cpu=on_cpu)
+    finally:
+        os.dup2(stdout, 1)
+        os.close(stdout)
 
 
 def _leave_ranks() -> None:

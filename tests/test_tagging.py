@@ -19,7 +19,7 @@ from travis.encoder.batches import Output
 from travis.logistic import choose_threshold, fit_logistic, sigmoid
 from travis.settings import BertSettings
 from travis.tagging.label_set import LabelSet
-from travis.tagging.lattice import mwe_probabilities
+from travis.tagging.lattice import best_log_odds, mwe_probabilities
 from travis.tagging.schemes import decode, encode, held_by_iob
 
 
@@ -128,6 +128,8 @@ def test_the_lattice_equals_a_sum_over_all_valid_sequences(words, step, one_word
     begin, inside = zip(*(words[position] for position in positions), strict=True)
     options = {"longest_step": step, "one_word": one_word, "most_words": 4, "floor": 0.0123}
     assert mwe_probabilities(positions, begin, inside, **options) == pytest.approx(expected)
+    (bound,) = best_log_odds(np.c_[list(begin)], np.c_[list(inside)], np.array([one_word]))
+    assert all(weight / total <= math.exp(bound + 1e-9) for weight in weights.values())
 
 
 @given(

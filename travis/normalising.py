@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
 from travis.languages import facts_of, known_languages
 from travis.sentence import Sentence, compose
@@ -27,6 +27,9 @@ def all_variants() -> dict[str, str]:
 
 def normalise(text: str, language: str | None = None) -> str:
     return text if text.isascii() else compose(text).translate(_table(language))
+
+
+_normalise_word = lru_cache(maxsize=1 << 14)(normalise)
 
 
 def normalise_with_offsets(text: str, language: str | None) -> tuple[str, list[int] | None]:
@@ -53,7 +56,7 @@ class Speller:
     """Respells sentences as a model knows them."""
 
     def spell(self, word: str, language: str | None) -> str:
-        return normalise(word, language)
+        return _normalise_word(word, language)
 
     def __call__(self, sentence: Sentence, language: str | None) -> Sentence:
         tokens = tuple(

@@ -10,7 +10,7 @@ from travis.decoding.candidates import Candidate, Context, Source
 from travis.decoding.selection import Constraints
 from travis.sentence import gap_size
 from travis.tagging.label_set import LabelSet
-from travis.tagging.lattice import mwe_probabilities
+from travis.tagging.lattice import best_log_odds, mwe_probabilities
 
 FLOOR = 0.004
 # A feature without a weight: the mean of the two heads' probabilities.
@@ -80,16 +80,19 @@ class TagSource(Source):
         """The MWEs of one head's layers, with their probability in each category."""
         found: Marginals = defaultdict(lambda: defaultdict(float))
         tagged, constraints = begin + inside, self.constraints
-        for column in np.flatnonzero(begin.max(axis=0) > FLOOR / 2).tolist():
+        other = np.maximum(1 - tagged, 1e-6)
+        begins, insides = np.log(begin / other + 1e-12), np.log(inside / other + 1e-12)
+        alone = np.array([name in constraints.one_word_categories for name in names], dtype=bool)
+        hopeful = best_log_odds(begins, insides, alone) > log(FLOOR) - 0.01
+        for column in np.flatnonzero(hopeful & (begin.max(axis=0) > FLOOR / 2)).tolist():
             rows = np.flatnonzero(tagged[:, column] > FLOOR / 2)
-            one_word = names[column] in constraints.one_word_categories
+            one_word = bool(alone[column])
             if len(rows) < 2 and not one_word:
                 continue
-            other = np.maximum(1 - tagged[rows, column], 1e-6)
             probabilities = mwe_probabilities(
                 rows.tolist(),
-                np.log(begin[rows, column] / other + 1e-12).tolist(),
-                np.log(inside[rows, column] / other + 1e-12).tolist(),
+                begins[rows, column].tolist(),
+                insides[rows, column].tolist(),
                 longest_step=constraints.longest_step,
                 one_word=one_word,
                 most_words=constraints.most_words,

@@ -1,7 +1,7 @@
 """Windows to padded batches, and what a back end does with them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -33,7 +33,7 @@ class Backend(ABC):
 
     def run_ahead(
         self, jobs: Iterable[tuple[Job, Sequence[Batch]]], states: bool = False
-    ) -> Iterator[tuple[Job, list[Output]]]:
+    ) -> Generator[tuple[Job, Iterable[Output]], None, None]:
         """Each job with its outputs. A back end may work on the next while the caller is busy."""
         return ((job, self.run(batches, states)) for job, batches in jobs)
 

@@ -1,6 +1,7 @@
 """Sentences to batches of windows of like length, and the encoder's rows back to sentences."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -18,31 +19,52 @@ class Layout:
     def __init__(self, sentences: Sequence[Sentence], subwords: Subwords, budget: int) -> None:
         self.sentences = sentences
         subwords.pieces([word for sentence in sentences for word in sentence.words])  # at one go
-        windows = [window for sentence in sentences for window in subwords.windows(sentence.words)]
+        by_sentence = [list(subwords.windows(sentence.words)) for sentence in sentences]
+        windows = [window for parts in by_sentence for window in parts]
         lengths = [len(window.ids) for window in windows]
         order = sorted(range(len(windows)), key=lengths.__getitem__)
-        padding = subwords.spec.padding
+        groups, padding = group_by_budget(order, lengths, budget), subwords.spec.padding
         self.batches = [
             make_batch([windows[i].ids for i in group], [windows[i].firsts for i in group], padding)
-            for group in group_by_budget(order, lengths, budget)
+            for group in groups
         ]
-        starts = np.cumsum([0, *(len(window.firsts) for window in windows)]).tolist()
-        self._words = [word for i in order for word in range(starts[i], starts[i + 1])]
+        owners = [number for number, parts in enumerate(by_sentence) for _ in parts]
+        self._counts = [len(parts) for parts in by_sentence]
+        # For each batch, its windows' sentences, their numbers and their words.
+        self._contents = [[(owners[i], i, len(windows[i].firsts)) for i in g] for g in groups]
 
-    def by_sentence(self, outputs: Sequence[Output]) -> list[Output]:
-        if not self.sentences:
+    def as_finished(self, outputs: Iterable[Output]) -> Iterator[tuple[int, Output]]:
+        """Each sentence's number and rows, as soon as its last window has come."""
+        waiting: dict[int, dict[int, Output]] = defaultdict(dict)
+        for contents, (logits, states) in zip(self._contents, outputs, strict=True):
+            if not np.isfinite(logits).all():
+                raise ModelError(
+                    "the encoder's output is not a number (NaN): its weights are damaged"
+                )
+            end = 0
+            for owner, window, words in contents:
+                rows = slice(end, end := end + words)
+                waiting[owner][window] = Output(
+                    logits[rows], None if states is None else states[rows]
+                )
+                if len(waiting[owner]) == self._counts[owner]:
+                    yield owner, _joined(waiting.pop(owner))
+
+    def by_sentence(self, outputs: Iterable[Output]) -> list[Output]:
+        finished = dict(self.as_finished(outputs))
+        if not finished:
             return []
-        logits = self._reordered([output.logits for output in outputs])
-        states = [output.states for output in outputs if output.states is not None]
-        return list(map(Output, logits, self._reordered(states)) if states else map(Output, logits))
+        # A sentence without words has no window.
+        some = next(iter(finished.values()))
+        empty = Output(*(None if rows is None else rows[:0] for rows in some))
+        return [finished.get(number, empty) for number in range(len(self.sentences))]
 
-    def _reordered(self, batches: Sequence[np.ndarray]) -> list[np.ndarray]:
-        in_batch_order = np.concatenate(batches)
-        if not np.isfinite(in_batch_order).all():
-            raise ModelError("the encoder's output is not a number (NaN): its weights are damaged")
-        rows = np.empty_like(in_batch_order)
-        rows[self._words] = in_batch_order
-        return split_by_sentence(rows, self.sentences)
+
+def _joined(windows: dict[int, Output]) -> Output:
+    parts = [windows[number] for number in sorted(windows)]
+    states = [part.states for part in parts if part.states is not None]
+    logits = np.concatenate([part.logits for part in parts])
+    return Output(logits, np.concatenate(states) if states else None)
 
 
 def run_encoder(

@@ -1,7 +1,7 @@
 """Running an exported encoder on ONNX Runtime, without torch."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib.util import find_spec
@@ -117,18 +117,16 @@ class OnnxBackend(Backend):
         return OnnxBackend, (source, *rest)
 
     def run(self, batches: Sequence[Batch], states: bool = False) -> list[Output]:
-        ((_, outputs),) = self.run_ahead([(None, batches)], states)
-        return outputs
+        return [row for _, outputs in self.run_ahead([(None, batches)], states) for row in outputs]
 
     def run_ahead(
         self, jobs: Iterable[tuple[Job, Sequence[Batch]]], states: bool = False
-    ) -> Iterator[tuple[Job, list[Output]]]:
+    ) -> Generator[tuple[Job, Iterable[Output]], None, None]:
         if states and len(self._outputs) < 2:
             raise ModelError("this export gives no states; run 'travis export' again, or use torch")
         pool, run = ThreadPoolExecutor(self._workers), partial(self._run_one, states=states)
         try:
-            for job, outputs in _one_ahead((job, pool.map(run, batches)) for job, batches in jobs):
-                yield job, list(outputs)
+            yield from _one_ahead((job, pool.map(run, batches)) for job, batches in jobs)
         except BaseException:
             # After a second Ctrl-C, Python would exit around a running batch, and abort.
             with uninterrupted():

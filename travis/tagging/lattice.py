@@ -3,11 +3,26 @@
 from collections.abc import Sequence
 from math import exp, inf, log, log1p
 
+import numpy as np
+
 
 def _log_add(a: float, b: float) -> float:
     if a < b:
         a, b = b, a
     return a if b == -inf else a + log1p(exp(b - a))
+
+
+def best_log_odds(begin: np.ndarray, inside: np.ndarray, one_word: np.ndarray) -> np.ndarray:
+    """For (words, layers) of log-odds, a bound on the log-probability of any MWE in each layer.
+
+    An MWE is at most as likely as its odds against the same words left as O. Most layers of a
+    sentence fall short of the floor even so, and need no lattice.
+    """
+    # The best that the words from each one on can add as I: all that gain, or the least loss.
+    gains = np.cumsum(np.maximum(inside[::-1], 0), axis=0)
+    rest = (gains + np.minimum(np.maximum.accumulate(inside[::-1], axis=0), 0))[::-1]
+    longer = (begin[:-1] + rest[1:]).max(axis=0, initial=-inf)
+    return np.where(one_word, np.maximum(longer, begin.max(axis=0)), longer)
 
 
 def mwe_probabilities(

@@ -1,6 +1,7 @@
 """The `bert` system: subwords, an encoder behind a back end, and a decoder."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any, Self
 
@@ -139,8 +140,12 @@ class Tagger(Identifier):
             return (buffer, layout), layout.batches
 
         states = self.decoder(None).needs_states
-        for (buffer, layout), outputs in self.backend.run_ahead(map(job, buffers), states):
-            yield buffer, list(map(self.decode, buffer.spelled, layout.by_sentence(outputs)))
+        with closing(self.backend.run_ahead(map(job, buffers), states)) as running:
+            for (buffer, layout), outputs in running:
+                found: list[list[MWE]] = [[] for _ in buffer.spelled]
+                for number, output in layout.as_finished(outputs):
+                    found[number] = self.decode(buffer.spelled[number], output)
+                yield buffer, found
 
     def decode(self, sentence: Sentence, output: Output) -> list[MWE]:
         return self.decoder(sentence.language).decode(sentence, *output)

@@ -55,8 +55,8 @@ class Layout:
         if not finished:
             return []
         # A sentence without words has no window.
-        some = next(iter(finished.values()))
-        empty = Output(*(None if rows is None else rows[:0] for rows in some))
+        logits, states = next(iter(finished.values()))
+        empty = Output(logits[:0], None if states is None else states[:0])
         return [finished.get(number, empty) for number in range(len(self.sentences))]
 
 

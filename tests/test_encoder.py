@@ -388,7 +388,7 @@ def test_a_student_learns_from_unlabelled_text(train, trained, corpus, tmp_path)
         "--train",
         tmp_path / "few.cupt",
         "--dev",
-        corpus / "train.cupt",
+        corpus / "dev.cupt",
         "--recipe",
         "paper",
         "--runs",
@@ -399,6 +399,15 @@ def test_a_student_learns_from_unlabelled_text(train, trained, corpus, tmp_path)
     )[0]
     gold = list(travis.read_cupt(corpus / "train.cupt"))
     assert travis.score(gold, travis.load(student).predict(gold)).mwe.f1 > 0.4
+
+
+def test_unlabelled_text_loses_the_sentences_of_dev_and_test(train, trained, corpus, tmp_path):
+    scored = [next(iter(travis.read_cupt(corpus / f"{name}.cupt"))) for name in ("dev", "test")]
+    lines = [*(s.text.upper() for s in scored), "Nobody scores this."]
+    text = save(tmp_path / "text.txt", "\n\n".join(lines))
+    flags = ["--max-steps", 1, "--teacher", trained("default"), "--unlabelled", text]
+    _, record, said = train("student", *flags)
+    assert record["unlabelled_sentences"] == 1 and "2 unlabelled sentences" in said
 
 
 def test_abnormal_tokenisation_is_loud(train, trained, tmp_path, caplog):

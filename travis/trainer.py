@@ -25,7 +25,7 @@ from travis.machine import is_first_rank, rank_count
 from travis.normalising import Speller
 from travis.registry import SYSTEMS
 from travis.settings import Settings
-from travis.storage.model_folder import MANIFEST, ModelFolder, read_record
+from travis.storage.model_folder import EXPORT_RECORD, MANIFEST, ModelFolder, read_record
 from travis.storage.record import inherited_corpora
 from travis.storage.workspace import Workspace
 from travis.systems.identifier import Identifier
@@ -248,12 +248,7 @@ class Trainer:
             ancestors.append(parent)
         if self.teacher:
             ancestors.append(open_folder(self.teacher))
-            if not SYSTEMS[system := ancestors[-1].manifest.system].has_encoder:
-                raise UsageError(f"--teacher takes a bert model, and {self.teacher} is {system}")
-            width = ancestors[-1].json("config.json").get("hidden_size", 0)
-            precision = run.hardware.precision_on(run.hardware.torch_device(), width)
-            options = LoadOptions("torch", replace(run.hardware, precision=precision))
-            run.teacher = load_folder(ancestors[-1], options)
+            run.teacher = _load_teacher(ancestors[-1], self.teacher, run.hardware)
             language = next(iter(run.data.languages), None)
             for name in _several(self.unlabelled):
                 read = filter(len, run.teacher.read(name, language=language))
@@ -270,6 +265,17 @@ class Trainer:
             )
         run.facts["inherited_corpora"] = inherited_corpora([a.path for a in ancestors], run.data)
         return run
+
+
+def _load_teacher(folder: ModelFolder, name: PathLike, hardware: Hardware) -> Identifier:
+    if not SYSTEMS[system := folder.manifest.system].has_encoder:
+        raise UsageError(f"--teacher takes a bert model, and {name} is {system}")
+    # Labelling takes longer than the student's epoch, and an export halves it.
+    if folder.has(EXPORT_RECORD):
+        return load_folder(folder, LoadOptions(hardware=hardware))
+    width = folder.json("config.json").get("hidden_size", 0)
+    precision = hardware.precision_on(hardware.torch_device(), width)
+    return load_folder(folder, LoadOptions("torch", replace(hardware, precision=precision)))
 
 
 def _several(value: Any) -> list[Any]:

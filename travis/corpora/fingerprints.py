@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from dataclasses import replace
 from hashlib import blake2b
 
 import numpy as np
@@ -25,6 +26,12 @@ def fingerprint(sentence: Sentence) -> int:
         words = [sentence.text]
     letters = "".join(filter(str.isalnum, normalise("".join(words)).lower()))
     return int.from_bytes(blake2b(letters.encode("utf-8", "replace"), digest_size=8).digest())
+
+
+def fingerprints_of(sentence: Sentence) -> set[int]:
+    """Corpora differ in whether they have range lines, and in how they split contractions."""
+    texts = [Sentence.from_words([sentence.text])] if sentence.text else []
+    return set(map(fingerprint, [sentence, replace(sentence, block=None), *texts]))
 
 
 class Fingerprints:

@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from travis.categories import EDITION_2, GROUPS, NAME, in_edition_2
 from travis.config import line_of, read_config
 from travis.corpora.editions import Corpus
-from travis.corpora.fingerprints import fingerprint
+from travis.corpora.fingerprints import fingerprints_of
 from travis.corpora.training_data import Part, TrainingData
 from travis.errors import InputError
 from travis.formats.inputs import read_sentences
@@ -78,7 +78,8 @@ def load_mix(path: Path, root: Path | None) -> TrainingData:
             _specify(part, set(corpus.unspecified), data)
     if not any(part.calibrates for part in data.parts):
         raise InputError("no corpus has calibrate = true; give one of natural text", path)
-    _keep_apart(data, _excluded(mix.exclude, root, path))
+    data.excluded = _excluded(mix.exclude, root, path)
+    _keep_apart(data)
     return data
 
 
@@ -145,7 +146,9 @@ def _excluded(patterns: Sequence[str], root: Path, path: Path) -> set[int]:
     for pattern in patterns:
         if not (files := sorted((root / pattern).parents[-1].glob(_relative(root / pattern)))):
             raise InputError(f"no file to exclude matches {pattern}; check --data", path)
-        excluded.update(key for file in files for s in read_sentences(file) for key in _keys(s))
+        excluded.update(
+            key for file in files for s in read_sentences(file) for key in fingerprints_of(s)
+        )
     return excluded
 
 
@@ -153,17 +156,12 @@ def _relative(pattern: Path) -> str:
     return str(pattern.relative_to(pattern.parents[-1]))
 
 
-def _keys(sentence: Sentence) -> set[int]:
-    """Corpora differ in whether they have range lines, and in how they split contractions."""
-    texts = [Sentence.from_words([sentence.text])] if sentence.text else []
-    return set(map(fingerprint, [sentence, replace(sentence, block=None), *texts]))
-
-
-def _keep_apart(data: TrainingData, barred: set[int]) -> None:
+def _keep_apart(data: TrainingData) -> None:
     """No excluded sentence stays, no dev sentence in train, and none in two corpora."""
+    barred = set(data.excluded)
 
     def keep(sentences: Iterable[Sentence], name: str) -> list[Sentence]:
-        keyed = [(sentence, _keys(sentence)) for sentence in sentences]
+        keyed = [(sentence, fingerprints_of(sentence)) for sentence in sentences]
         kept = [(sentence, keys) for sentence, keys in keyed if barred.isdisjoint(keys)]
         barred.update(key for _, keys in kept for key in keys)
         if len(kept) < len(keyed):

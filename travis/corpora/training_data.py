@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from travis.corpora.editions import Corpus, find_corpus
+from travis.corpora.fingerprints import fingerprints_of
 from travis.errors import InputError, TravisError, UsageError
 from travis.files import PathLike, sha256_of
-from travis.formats.inputs import read_annotated, read_dev
+from travis.formats.inputs import read_annotated, read_dev, read_sentences
 from travis.formats.paths import annotated_files
 from travis.formats.rows import is_dataset, sentences_of_rows
 from travis.languages import language_code
@@ -55,6 +56,8 @@ class TrainingData:
     files: list[tuple[Path | None, dict[str, Any]]] = field(default_factory=list)
     is_mix: bool = False
     speller: Speller = field(default_factory=Speller)
+    # The fingerprints of the sentences that a mix excludes.
+    excluded: set[int] = field(default_factory=set)
 
     @property
     def train(self) -> list[Sentence]:
@@ -75,6 +78,19 @@ class TrainingData:
                 part.set_aside(held_out_indexes(part.train, share, seed, learned))
                 name = part.name or part.language
                 log.info("%s: no dev split; holding out %d sentences", name, len(part.dev))
+
+    def never_scored(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        """Those that are neither excluded, nor in dev, nor in a corpus's test split."""
+        if not sentences:
+            return []
+        tests = (part.corpus.split("test") for part in self.parts if part.corpus)
+        # A mix says itself what it excludes.
+        scored = [] if self.is_mix else [s for test in tests if test for s in read_sentences(test)]
+        barred = self.excluded.union(*map(fingerprints_of, self.dev + scored))
+        kept = [s for s in sentences if barred.isdisjoint(fingerprints_of(s))]
+        if left_out := len(sentences) - len(kept):
+            log.info("%d unlabelled sentences stand in dev or test: left out", left_out)
+        return kept
 
     def note_file(self, path: Path, role: str, **facts: Any) -> None:
         # A pipe can be read only once.

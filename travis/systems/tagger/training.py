@@ -60,6 +60,8 @@ def train_tagger(run: Run) -> Trained:
         settings = settings.model_copy(update={"sources": run.parent.manifest.settings["sources"]})
     check_trackers(run.report_to)
     run.data.hold_out(settings.held_out, run.seed, run.inherited)
+    run.unlabelled = run.data.never_scored(run.unlabelled)
+    run.facts["unlabelled_sentences"] = len(run.unlabelled)
     encoder = Encoder(run.encoder, run.parent, settings.encoder_layers)
     with keeping_random_state(), computing(device, run.hardware.threads):
         training = TaggerTraining(run, settings, encoder, device)

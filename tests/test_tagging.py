@@ -206,6 +206,22 @@ def test_a_tree_tells_uses_apart_and_is_ignored_in_an_unknown_scheme():
     assert confidence((2, 2, 0), "obj det obj") > 0  # a cycle is no tree, and no crash
 
 
+def test_a_candidate_is_described_by_the_word_that_it_lacks_and_by_its_rivals():
+    whole = travis.Sentence.from_words(["he", "took", "a", "look", "at", "it"])
+    data = [whole.with_mwes([MWE((1, 2, 3), "LVC")]), whole.with_mwes([MWE((3, 4), "IAV")])]
+    label_set = LabelSet.fit(data, "layered")
+    settings = BertSettings(decoding="constrained", lexicon=True, sources=["neighbours"])
+    decoder = Decoder.fit(data, label_set, settings)
+    proposal = decoder.propose(whole, 4 * label_set.targets(data[0]))
+    features = {candidate.positions: candidate.features for candidate in proposal.candidates}
+    right, gappy, short = features[1, 2, 3], features[1, 3], features[1, 2]
+    assert right["category_in_gap"] == 0 and gappy["category_in_gap"] > 0.9
+    assert right["category_beside"] < 0.1 and short["category_beside"] > 0.9
+    assert right["outer"] < 0.2 and gappy["outer"] > 0.7 and gappy["known_outer"] > 0
+    assert features[3, 4]["crossing"] > 0.7 and features[3, 4]["weakest_of_category"] < -1
+    assert set(decoder.sources[-1].priors()) <= set(right)
+
+
 def test_calibration_recovers_true_probabilities():
     rng = np.random.default_rng(0)
     features = np.column_stack([np.ones(4000), rng.normal(size=4000)])

@@ -23,7 +23,7 @@ scale_learning_rate = false
 frozen_layers = 0.0
 outside_bias = 2.0
 refit = "lexicon"
-sources = ["category"]
+sources = ["category", "neighbours"]
 
 [[corpus]]
 language = "EN"

@@ -55,7 +55,11 @@ FORMATS = Registry(
     lines="travis.formats.text:Lines",
     **{"conllulex-weak": "travis.formats.conllulex:WeakConllulex"},
 )
-SOURCES = Registry("travis.sources", category="travis.decoding.categories:CategorySource")
+SOURCES = Registry(
+    "travis.sources",
+    category="travis.decoding.categories:CategorySource",
+    neighbours="travis.decoding.neighbours:NeighbourSource",
+)
 
 
 def register_system(name: str, kind: Class) -> Class:

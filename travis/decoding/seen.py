@@ -11,7 +11,7 @@ from travis.lexicon.lexicon import Lexicon, pos_pattern
 
 # Above all that the tagger's heads can give, so that a seen MWE keeps its category.
 _CATEGORY_SCORE = 10.0
-_CONFIDENCE = "lexicon_confidence"
+CONFIDENCE = "lexicon_confidence"
 
 
 class LexiconSource(Source):
@@ -31,14 +31,14 @@ class LexiconSource(Source):
     def propose(self, context: Context) -> Iterable[Candidate]:
         for mwe in self.lexicon.candidates(context.analysis):
             confidence = mwe.confidence or 0.0
-            features = {"known": 1.0, "lexicon": logit(confidence), _CONFIDENCE: confidence}
+            features = {"known": 1.0, "lexicon": logit(confidence), CONFIDENCE: confidence}
             yield Candidate(mwe.positions, {mwe.category: _CATEGORY_SCORE}, features)
 
     def describe(self, context: Context, candidates: Sequence[Candidate]) -> None:
         strongest: dict[int, float] = defaultdict(float)
         for candidate in candidates:
             for position in candidate.positions if "known" in candidate.features else ():
-                strongest[position] = max(strongest[position], candidate.features[_CONFIDENCE])
+                strongest[position] = max(strongest[position], candidate.features[CONFIDENCE])
         for candidate in candidates:
             positions, features = candidate.positions, candidate.features
             if "known" in features:

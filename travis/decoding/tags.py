@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from math import log, log1p
 
 import numpy as np
@@ -21,6 +22,32 @@ Marginals = dict[tuple[int, ...], dict[str, float]]
 def logit(p: float) -> float:
     p = min(max(p, FLOOR / 2), 1 - FLOOR / 2)
     return log(p / (1 - p))
+
+
+class WordTags:
+    """The probabilities of each word's tags, which `TagSource` leaves in a context's notes."""
+
+    def __init__(self, plain: np.ndarray, categories: list[str], in_any: np.ndarray) -> None:
+        self.in_any: list[float] = in_any.tolist()
+        self._plain, self._categories = plain, categories
+        self._by_category: dict[str, list[float]] = {}
+
+    @staticmethod
+    def of(context: Context) -> "WordTags":
+        tags = context.notes["tags"]
+        assert isinstance(tags, WordTags)
+        return tags
+
+    @cached_property
+    def inside(self) -> list[float]:
+        return self._plain[:, 2::2].sum(axis=1).tolist()
+
+    def in_category(self, name: str) -> list[float]:
+        """Another source may name a category that the tagger lacks; then any counts."""
+        if name not in self._by_category and name in self._categories:
+            at = 1 + 2 * self._categories.index(name)
+            self._by_category[name] = (self._plain[:, at] + self._plain[:, at + 1]).tolist()
+        return self._by_category.get(name, self.in_any)
 
 
 class TagSource(Source):
@@ -45,7 +72,7 @@ class TagSource(Source):
             names = [layer.category for layer in self.label_set.layers]
             layered = self._marginals(layers[:, :, 1], layers[:, :, 2], names)
             in_any = (in_any + 1 - layers[:, :, 0].prod(axis=1)) / 2
-        context.notes["in_any"] = in_any.tolist()
+        context.notes["tags"] = WordTags(tags, self.label_set.categories, in_any)
         for positions in {**plain, **layered}:
             first, second = plain.get(positions, {}), layered.get(positions, {})
             totals = sum(first.values()), sum(second.values())
@@ -59,8 +86,7 @@ class TagSource(Source):
 
     def describe(self, context: Context, candidates: Sequence[Candidate]) -> None:
         """The candidates come in the order of their support."""
-        in_any = context.notes["in_any"]
-        assert isinstance(in_any, list)
+        in_any = WordTags.of(context).in_any
         strongest: dict[int, float] = {}
         for candidate in candidates:
             positions, features = candidate.positions, candidate.features

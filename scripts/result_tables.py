@@ -20,6 +20,10 @@ TRIALS_STORE, READY_STORE = "results/training_trials.json", "results/ready.json"
 Run = dict[str, Any]
 
 
+def stored_results(store: Path) -> dict[str, Any]:
+    return read_json(store) if store.exists() else {}
+
+
 def counts(scores: dict[str, Any], *names: str) -> dict[str, str]:
     """Some measures of `travis evaluate --json`, as a run stores them."""
     each = {**scores, **scores["breakdowns"]}
@@ -135,7 +139,7 @@ def write_tables(project: Path) -> None:
     page = project / "docs" / "results.md"
     text = page.read_text("utf-8") if page.exists() else "# Results\n"
     runs, trials, ready = (
-        read_json(path) if (path := project / store).exists() else {}
+        stored_results(project / store)
         for store in ("results/runs.json", TRIALS_STORE, READY_STORE)
     )
     writers = (systems_table, encoder_commands, transition_table, travis_table)

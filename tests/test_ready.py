@@ -14,6 +14,7 @@ from tiny_ready import BASE, REVISION
 import travis
 from travis.corpora.fingerprints import fingerprint
 from travis.corpora.mix import load_mix
+from travis.ready.package import BASE_FILES, pack, unpack
 
 TEXT = "by and large She gave up . the red tape is here . New York is here ."
 
@@ -29,6 +30,15 @@ def test_a_mix_renames_sets_names_apart_and_leaves_test_out(shelf, corpus):
     assert {"IVPC.full", "AdvID", "NID", "NAME"} <= categories and "VPC.full" not in categories
     test = set(map(fingerprint, travis.read_cupt(corpus / "test.cupt")))
     assert test.isdisjoint(map(fingerprint, data.train))
+
+
+def test_a_ready_teacher_does_not_label_what_the_mix_excludes(ready, corpus, encoder, tmp_path):
+    lines = ["Nobody scores this.", *(s.text for s in travis.read_cupt(corpus / "test.cupt"))]
+    text = save(tmp_path / "text.txt", "\n\n".join(lines))
+    options = {"encoder": encoder("camembert"), "max_steps": 1, "output": tmp_path / "student"}
+    mix = ready.parent / "data/mix.toml"
+    travis.Trainer(mix=mix, teacher="ready", unlabelled=text, **options).fit()
+    assert json.loads((tmp_path / "student/run.json").read_text())["unlabelled_sentences"] == 1
 
 
 def test_what_a_corpus_does_not_annotate_is_not_learned_as_absent(shelf):
@@ -62,6 +72,21 @@ def test_the_package_gives_back_the_model_and_holds_no_sentence(ready, corpus):
     packed = b"".join(lzma.decompress(path.read_bytes()) for path in ready.glob("ready/*.xz"))
     texts = [s.text for s in travis.read_cupt(corpus / "train.cupt")]
     assert not any(text.encode() in packed for text in texts)
+
+
+def test_the_adapters_of_two_runs_are_packed_whole(shelf, encoder, corpus, tmp_path):
+    model = travis.Trainer(
+        mix=shelf.parent / "data/mix.toml", encoder=shelf.parent / "pool", epochs=1, seed=1
+    ).fit()
+    base = {name: encoder("camembert") / name for name in BASE_FILES}
+    facts = {"summary": "", "base": BASE, "revision": REVISION}
+    pack(model.folder, base["model.safetensors"], tmp_path / "packed", rounds=2, **facts)
+    save(tmp_path / "packed/README.md", "")
+    (tmp_path / "model").mkdir()
+    unpack(tmp_path / "packed", base, tmp_path / "model")
+    gold = list(travis.read_cupt(corpus / "test.cupt"))
+    logits = np.concatenate(travis.load(tmp_path / "model").logits(gold))
+    assert logits == pytest.approx(np.concatenate(model.logits(gold)), abs=0.1)
 
 
 def test_categories_and_names(ready):

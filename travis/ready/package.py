@@ -58,11 +58,21 @@ def read_packed(folder: Path, name: str) -> bytes:
 
 
 def pack(
-    model: ModelFolder, base_weights: Path, target: Path, *, summary: str, base: str, revision: str
+    model: ModelFolder,
+    base_weights: Path,
+    target: Path,
+    *,
+    summary: str,
+    base: str,
+    revision: str,
+    rounds: int = 1,
 ) -> None:
-    """`target` is a new folder. The card is the caller's to write."""
+    """`target` is a new folder. The card is the caller's to write.
+
+    `rounds` counts the runs that led from the base to the model: each adds its adapters' rank.
+    """
     target.mkdir(parents=True)
-    rank, from_base = model.manifest.settings.get("adapter_rank"), {}
+    rank, from_base = rounds * (model.manifest.settings.get("adapter_rank") or 0), {}
     changes: Arrays = {}
     with safe_open(model.file(WEIGHTS), "np") as new, safe_open(base_weights, "np") as old:
         known = set(old.keys())
@@ -91,7 +101,7 @@ def pack(
     write_json(target / PACKAGE, package.model_dump())
 
 
-def _compressed(change: np.ndarray, rank: int | None) -> Iterator[tuple[str, np.ndarray]]:
+def _compressed(change: np.ndarray, rank: int) -> Iterator[tuple[str, np.ndarray]]:
     if not change.any():
         return
     if change.ndim < 2:

@@ -15,6 +15,7 @@ import travis
 from travis.corpora.fingerprints import fingerprint
 from travis.corpora.mix import load_mix
 from travis.ready.package import BASE_FILES, pack, unpack
+from travis.storage.model_folder import read_record
 
 TEXT = "by and large She gave up . the red tape is here . New York is here ."
 
@@ -22,6 +23,15 @@ TEXT = "by and large She gave up . the red tape is here . New York is here ."
 def canonical(model, text=TEXT, **options):
     tagged = model.predict([f"{part} .".split() for part in text.split(".")[:-1]], **options)
     return {(s.canonical_of(mwe), mwe.category) for s in tagged for mwe in s.mwes}
+
+
+def packed_and_unpacked(model, base, folder, **options):
+    facts = {"summary": "", "base": BASE, "revision": REVISION, **options}
+    pack(model.stored(), base / "model.safetensors", folder / "packed", **facts)
+    save(folder / "packed/README.md", "")
+    (folder / "model").mkdir()
+    unpack(folder / "packed", {name: base / name for name in BASE_FILES}, folder / "model")
+    return travis.load(folder / "model")
 
 
 def test_a_mix_renames_sets_names_apart_and_leaves_test_out(shelf, corpus):
@@ -78,14 +88,9 @@ def test_the_adapters_of_two_runs_are_packed_whole(shelf, encoder, corpus, tmp_p
     model = travis.Trainer(
         mix=shelf.parent / "data/mix.toml", encoder=shelf.parent / "pool", epochs=1, seed=1
     ).fit()
-    base = {name: encoder("camembert") / name for name in BASE_FILES}
-    facts = {"summary": "", "base": BASE, "revision": REVISION}
-    pack(model.folder, base["model.safetensors"], tmp_path / "packed", rounds=2, **facts)
-    save(tmp_path / "packed/README.md", "")
-    (tmp_path / "model").mkdir()
-    unpack(tmp_path / "packed", base, tmp_path / "model")
+    unpacked = packed_and_unpacked(model, encoder("camembert"), tmp_path, rounds=2)
     gold = list(travis.read_cupt(corpus / "test.cupt"))
-    logits = np.concatenate(travis.load(tmp_path / "model").logits(gold))
+    logits = np.concatenate(unpacked.logits(gold))
     assert logits == pytest.approx(np.concatenate(model.logits(gold)), abs=0.1)
 
 
@@ -150,20 +155,33 @@ def test_a_continued_model_has_its_corpus_categories_and_is_stock(ready, corpus,
         assert AutoModelForTokenClassification.from_pretrained(tmp_path / name).num_labels > 3
 
 
-def test_a_student_of_a_mix_has_fewer_layers_and_packs(ready, encoder, tmp_path):
-    from travis.ready.package import BASE_FILES, pack, unpack
+def test_a_record_names_the_build_of_ready_and_the_first_encoder(ready, corpus, cli, tmp_path):
+    options = {"lang": "EN", "max_steps": 1}
+    travis.Trainer(encoder="ready", output=tmp_path / "a", **options).fit(corpus / "test.cupt")
+    travis.Trainer(encoder=tmp_path / "a", output=tmp_path / "b", **options).fit(
+        corpus / "dev.cupt"
+    )
+    pool, first, second = map(read_record, (ready.parent / "pool", tmp_path / "a", tmp_path / "b"))
+    assert first["base_model"] == second["base_model"] == pool["encoder"]
+    assert list(first["ready_builds"]) == ["ready"] and not second["ready_builds"]
+    assert f"Build       {first['ready_builds']['ready']}" in cli("models").out
 
+
+def test_another_release_keeps_its_cache_and_is_pointed_out(ready, tmp_path):
+    old = save(tmp_path / "travis/ready/ready-0123456789ab/travis.json", "{}")
+    command = [*TRAVIS, "predict", "--lang", "EN", "-"]
+    result = run_ok(*command, input=b"She gave up.", env={"XDG_CACHE_HOME": tmp_path})
+    assert f"{old.parent} holds another release's ready" in result.err and old.exists()
+
+
+def test_a_student_of_a_mix_has_fewer_layers_and_packs(ready, encoder, tmp_path):
     base = encoder("camembert")
     settings = {"encoder_layers": 1, "adapter_rank": None}
     mix = shutil.copytree(ready.parent / "data", tmp_path / "data") / "mix.toml"
     save(mix, mix.read_text().replace("adapter_rank = 8", ""))
     student = travis.Trainer(mix=mix, encoder=base, teacher="ready", settings=settings).fit()
     assert ("give up", "IVPC.full") in canonical(student, language="EN")
-    facts = {"summary": "", "base": BASE, "revision": REVISION}
-    pack(student.stored(), base / "model.safetensors", tmp_path / "packed", **facts)
-    save(tmp_path / "packed/README.md", "")
-    (tmp_path / "model").mkdir()
-    unpack(tmp_path / "packed", {name: base / name for name in BASE_FILES}, tmp_path / "model")
+    packed_and_unpacked(student, base, tmp_path)
     assert json.loads((tmp_path / "model/config.json").read_text())["num_hidden_layers"] == 1
     assert canonical(travis.load(tmp_path / "model", lang="EN")) == canonical(
         student, language="EN"

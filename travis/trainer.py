@@ -26,7 +26,7 @@ from travis.normalising import Speller
 from travis.registry import SYSTEMS
 from travis.settings import Settings
 from travis.storage.model_folder import EXPORT_RECORD, MANIFEST, ModelFolder, read_record
-from travis.storage.record import inherited_corpora
+from travis.storage.record import base_model_of, inherited_corpora
 from travis.storage.workspace import Workspace
 from travis.systems.identifier import Identifier
 from travis.systems.memory import Memory
@@ -242,9 +242,11 @@ class Trainer:
     def _with_ancestors(self, run: Run) -> Run:
         """Add the models that it continues or is distilled from, and what they pass on."""
         ancestors = []
+        names = (str(name) for name in (run.encoder, self.teacher) if name and ready.is_ready(name))
+        run.facts["ready_builds"] = {name: ready.build_of(name) for name in names}
         if run.encoder and (parent := _travis_model(run.encoder)):
             run.parent, run.encoder = parent, str(parent.path)
-            run.facts["base_model"] = parent.manifest.provenance.get("encoder")
+            run.facts["base_model"] = base_model_of(parent)
             ancestors.append(parent)
         if self.teacher:
             ancestors.append(open_folder(self.teacher))

@@ -29,6 +29,7 @@ def run(options: argparse.Namespace) -> None:
             corpora = (f"{corpus['edition']}/{corpus['language']}" for corpus in model["corpora"])
             facts = {
                 "Terms": model["terms"],
+                "Build": model["build"],
                 "Base": model["base"],
                 "Languages": " ".join(model["languages"]),
                 "Categories": " ".join(model["categories"]),

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from travis.files import PathLike
+from travis.files import PathLike, sha256_of
 
 
 def shelf() -> Path:
@@ -13,6 +13,11 @@ def shelf() -> Path:
 
 def names() -> list[str]:
     return sorted(path.parent.name for path in shelf().glob("*/package.json"))
+
+
+def build_of(name: str) -> str:
+    """What tells this release's model from another's of the same name."""
+    return sha256_of(shelf() / name / "package.json")[:12]
 
 
 def is_ready(model: PathLike) -> bool:

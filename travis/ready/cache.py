@@ -10,10 +10,9 @@ from pathlib import Path
 
 from travis.device import cpu_instructions, has_bf16_instructions, has_int8_instructions
 from travis.errors import ModelError, TravisError, summarise
-from travis.files import sha256_of
 from travis.machine import cache_folder
-from travis.ready import shelf
-from travis.ready.package import BASE_FILES, PACKAGE, Package, unpack
+from travis.ready import build_of, shelf
+from travis.ready.package import BASE_FILES, Package, unpack
 from travis.sentence import Sentence
 from travis.storage.model_folder import EXPORT_RECORD, MANIFEST, ModelFolder
 from travis.systems.run import LoadOptions
@@ -25,7 +24,7 @@ _NO_EXPORT = "no-export"
 
 
 def cached_folder(name: str) -> Path:
-    return cache_folder() / "ready" / f"{name}-{sha256_of(shelf() / name / PACKAGE)[:12]}"
+    return cache_folder() / "ready" / f"{name}-{build_of(name)}"
 
 
 def prepare(name: str, options: LoadOptions) -> tuple[Path, LoadOptions]:
@@ -73,6 +72,9 @@ def _build(name: str, folder: Path) -> None:
         staging.rename(folder)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+    # Another environment may be running from one, so they are the user's to delete.
+    for other in sorted(set(folder.parent.glob(f"{name}-{'[0-9a-f]' * 12}")) - {folder}):
+        log.info("%s holds another release's %s; delete it if you no longer use that", other, name)
 
 
 def fetch_base(package: Package) -> dict[str, Path]:

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from travis.ready import names, shelf
+from travis.ready import build_of, names, shelf
 from travis.ready.package import Package, read_packed
 from travis.storage.card import is_non_commercial
 from travis.storage.model_folder import CARD, MANIFEST, RUN_RECORD
@@ -20,6 +20,7 @@ def _describe(name: str) -> dict[str, Any]:
     non_commercial = is_non_commercial(record)
     return {
         "summary": package.summary,
+        "build": build_of(name),
         "base": package.base,
         "revision": package.revision,
         "languages": sorted(manifest["languages"]),

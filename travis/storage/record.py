@@ -81,6 +81,12 @@ def _credit(corpus: Corpus) -> dict[str, Any]:
     }
 
 
+def base_model_of(model: ModelFolder) -> str | None:
+    """The pretrained encoder that a line of runs began with."""
+    record = read_record(model.path) if model.has(RUN_RECORD) else {}
+    return record.get("base_model") or model.manifest.provenance.get("encoder")
+
+
 def inherited_corpora(parents: Iterable[Path], data: TrainingData) -> list[dict[str, Any]]:
     """The credits of the further corpora that reach a model through those it learns from."""
     records = [read_record(path) for path in parents if (path / RUN_RECORD).is_file()]

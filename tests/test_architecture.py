@@ -12,7 +12,8 @@ from travis.registry import FORMATS, SOURCES, SYSTEMS
 
 # After the single modules that are not named here.
 LAYERS = """tagging formats scoring corpora lexicon storage encoder decoding systems ready loading
-trainer tuning extraction reporting review server integrations commands train __main__""".split()  # noqa: SIM905
+ancestors trainer tuning extraction reporting review server integrations commands train
+__main__""".split()  # noqa: SIM905
 
 
 def imports():

@@ -14,9 +14,14 @@ import pytest
 import torch
 from helpers import PROJECT, TRAVIS, environment, run, run_ok, save, travis_ok
 from safetensors import safe_open
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file, save_file
+from tiny_ready import BASE, REVISION
 
 import travis
+from travis.ready import FIRST_BUILDS, build_of
+from travis.ready.cache import cached_folder
+from travis.ready.package import BASE_FILES, pack
+from travis.storage.model_folder import read_record
 
 
 def start(*arguments, **options):
@@ -97,6 +102,61 @@ def test_training_resumes_to_the_weights_of_an_unbroken_run(
         assert (model / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
     assert not partial.exists()
     assert "already trained" in cli(*flags, model, "--resume").err
+
+
+def interrupt(*flags, output):
+    checkpoint = output.with_suffix(".partial") / "run-1.safetensors"
+    stop_when(start(*flags, "--output", output), lambda: has_steps(checkpoint, 3), signal.SIGINT)
+
+
+@pytest.fixture
+def half_frozen(tmp_path):
+    settings = "checkpoint_seconds = 0\nbatch_size = 4\nfrozen_layers = 0.5\nepochs = 3"
+    return ["--config", save(tmp_path / "half.toml", settings)]
+
+
+def test_a_run_does_not_resume_on_other_frozen_weights(
+    on_corpus, encoder, half_frozen, tmp_path, cli
+):
+    weights = shutil.copytree(encoder(), tmp_path / "encoder") / "model.safetensors"
+    flags = [*on_corpus, *half_frozen, "--encoder", weights.parent]
+    interrupt(*flags, output=tmp_path / "model")
+    original = weights.read_bytes()
+    save_file({n: 1.01 * w for n, w in load_file(weights).items()}, weights, {"format": "pt"})
+    flags += ["--output", tmp_path / "model", "--resume"]
+    assert "the encoder's weights have changed" in cli(*flags).err
+    weights.write_bytes(original)
+    assert "resuming after step" in cli(*flags).err and (tmp_path / "model/travis.json").exists()
+
+
+def test_a_run_resumes_from_its_own_build_of_ready_after_an_upgrade(
+    ready, on_corpus, encoder, half_frozen, tmp_path, cli, monkeypatch
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    flags, build = [*on_corpus, *half_frozen, "--encoder", "ready"], build_of("ready")
+    assert cli(*flags, "--output", tmp_path / "whole").status == 0
+    interrupt(*flags, output=tmp_path / "named")
+    # As the first release with ready models wrote it.
+    identity = shutil.copytree(tmp_path / "named.partial", tmp_path / "old.partial")
+    identity /= "identity.json"
+    facts = json.loads(identity.read_text())
+    assert facts.pop("ready_builds") == {"ready": build}
+    save(identity, json.dumps(facts))
+
+    shelf, base = tmp_path / "shelf", encoder("camembert") / BASE_FILES[1]
+    other = travis.load(tmp_path / "whole").stored()
+    pack(other, base, shelf / "ready", summary="", base=BASE, revision=REVISION)
+    save(shelf / FIRST_BUILDS, json.dumps({"ready": build}))
+    monkeypatch.setenv("TRAVIS_READY", str(shelf))
+    away = cached_folder("ready", build).rename(tmp_path / "away")
+    refusal = cli(*flags, "--output", tmp_path / "old", "--resume").err
+    assert "began with another release's ready" in refusal
+    away.rename(cached_folder("ready", build))
+    for model in (tmp_path / "named", tmp_path / "old"):
+        assert "resuming after step" in cli(*flags, "--output", model, "--resume").err
+        assert read_record(model)["ready_builds"] == {"ready": build}
+        weights = (folder / "model.safetensors" for folder in (model, tmp_path / "whole"))
+        assert len({path.read_bytes() for path in weights}) == 1
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from travis import ready
+from travis.ancestors import add_ancestors
 from travis.config import load_system, resolve_encoder
-from travis.corpora.fingerprints import Overlap
 from travis.corpora.mix import load_mix, read_mix
 from travis.corpora.training_data import Data, TrainingData, load_data
 from travis.device import Hardware
@@ -20,16 +20,13 @@ from travis.files import PathLike
 from travis.languages import language_code
 from travis.lexicon.dictionaries import read_dictionary
 from travis.lexicon.patterns import EntryList
-from travis.loading import load_folder, open_folder
+from travis.loading import load_folder
 from travis.machine import is_first_rank, rank_count
-from travis.normalising import Speller
 from travis.registry import SYSTEMS
 from travis.settings import Settings
-from travis.storage.model_folder import EXPORT_RECORD, MANIFEST, ModelFolder, read_record
-from travis.storage.record import base_model_of, inherited_corpora
+from travis.storage.model_folder import ModelFolder, read_record
 from travis.storage.workspace import Workspace
 from travis.systems.identifier import Identifier
-from travis.systems.memory import Memory
 from travis.systems.run import LoadOptions, Run
 from travis.systems.sealing import seal
 
@@ -169,19 +166,20 @@ class Trainer:
         earlier = workspace.earlier_identity() if self.resume else None
         run = self._new_run(train, dev, earlier)
         run.checkpoints, run.logs = workspace.path, workspace.path.with_suffix(".logs")
-        workspace.identity = self._identity(run)
+        builds = ready.builds_for((self._encoder, self.teacher), earlier)
+        workspace.identity = self._identity(run) | {"ready_builds": builds}
         if self.resume and workspace.is_finished():
             log.info("%s is already trained", output)
         elif is_first_rank():
             workspace.check_output(self.overwrite, [path for path, _ in run.data.files if path])
             with workspace.opened(resume=self.resume, overwrite=self.overwrite):
                 started = time.monotonic()
-                model = self._kind.fit(self._with_ancestors(run))
+                model = self._fit(run, builds)
                 run.facts["seconds"] = round(time.monotonic() - started, 1)
                 seal(model, run, workspace.identity, workspace.staging, output.resolve().name)
                 workspace.publish()
         elif self._kind.has_encoder:
-            self._kind.fit(self._with_ancestors(run))
+            self._fit(run, builds)
         if is_first_rank():
             note = " (optimistic: the decoder was fit on it)" * self._kind.has_encoder
             for name, scores in read_record(output)["scores"].get("dev", {}).items():
@@ -239,45 +237,9 @@ class Trainer:
             "data": [facts for _, facts in run.data.files],
         }
 
-    def _with_ancestors(self, run: Run) -> Run:
-        """Add the models that it continues or is distilled from, and what they pass on."""
-        ancestors = []
-        names = (str(name) for name in (run.encoder, self.teacher) if name and ready.is_ready(name))
-        run.facts["ready_builds"] = {name: ready.build_of(name) for name in names}
-        if run.encoder and (parent := _travis_model(run.encoder)):
-            run.parent, run.encoder = parent, str(parent.path)
-            run.facts["base_model"] = base_model_of(parent)
-            ancestors.append(parent)
-        if self.teacher:
-            ancestors.append(open_folder(self.teacher))
-            run.teacher = _load_teacher(ancestors[-1], self.teacher, run.hardware)
-            language = next(iter(run.data.languages), None)
-            for name in _several(self.unlabelled):
-                read = filter(len, run.teacher.read(name, language=language))
-                bare = (replace(s, mwes=(), annotated=False) for s in read)
-                run.unlabelled = [*run.unlabelled, *(Speller()(s, language) for s in bare)]
-        for ancestor in ancestors:
-            run.inherited |= Memory.load(ancestor).learned
-        Overlap(run.inherited).count(run.data.dev).warn(
-            "dev", "the model that this one starts from"
-        )
-        if known := sum(sentence in run.inherited for sentence in run.data.train):
-            log.warning(
-                "%d training sentences were in the training data of the earlier model too", known
-            )
-        run.facts["inherited_corpora"] = inherited_corpora([a.path for a in ancestors], run.data)
-        return run
-
-
-def _load_teacher(folder: ModelFolder, name: PathLike, hardware: Hardware) -> Identifier:
-    if not SYSTEMS[system := folder.manifest.system].has_encoder:
-        raise UsageError(f"--teacher takes a bert model, and {name} is {system}")
-    # Labelling takes longer than the student's epoch, and an export halves it.
-    if folder.has(EXPORT_RECORD):
-        return load_folder(folder, LoadOptions(hardware=hardware))
-    width = folder.json("config.json").get("hidden_size", 0)
-    precision = hardware.precision_on(hardware.torch_device(), width)
-    return load_folder(folder, LoadOptions("torch", replace(hardware, precision=precision)))
+    def _fit(self, run: Run, builds: Mapping[str, str]) -> Identifier:
+        add_ancestors(run, self.teacher, _several(self.unlabelled), builds)
+        return self._kind.fit(run)
 
 
 def _several(value: Any) -> list[Any]:
@@ -295,20 +257,3 @@ def _public_name(model: PathLike | None) -> str | None:
     if model and Path(model).exists() and not ready.is_ready(model):
         return f"local:{Path(model).resolve().name}"
     return str(model) if model else None
-
-
-def _travis_model(encoder: str) -> ModelFolder | None:
-    """The folder of an encoder that is one of our own models."""
-    if ready.is_ready(encoder) or (Path(encoder) / MANIFEST).is_file():
-        folder = open_folder(encoder)
-    elif Path(encoder).exists():
-        return None
-    else:
-        from travis.storage.hub import is_travis_model
-
-        if not is_travis_model(encoder):
-            return None
-        folder = open_folder(encoder)
-    if not SYSTEMS[folder.manifest.system].has_encoder:
-        raise UsageError(f"--encoder takes a bert model, and {encoder} is {folder.manifest.system}")
-    return folder

@@ -1,9 +1,15 @@
 """The ready models, which ship as changes to a base encoder."""
 
+import json
 import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from travis.files import PathLike, sha256_of
+
+# On the shelf: the builds of the release whose checkpoints did not name theirs.
+FIRST_BUILDS = "first-builds.json"
 
 
 def shelf() -> Path:
@@ -18,6 +24,19 @@ def names() -> list[str]:
 def build_of(name: str) -> str:
     """What tells this release's model from another's of the same name."""
     return sha256_of(shelf() / name / "package.json")[:12]
+
+
+def builds_for(
+    models: Iterable[PathLike | None], unfinished: Mapping[str, Any] | None
+) -> dict[str, str]:
+    """Those that a run takes: this release's, unless it began with others."""
+    began: Mapping[str, str] = {}
+    if unfinished and "ready_builds" in unfinished:
+        began = unfinished["ready_builds"]
+    elif unfinished and (shelf() / FIRST_BUILDS).exists():
+        began = json.loads((shelf() / FIRST_BUILDS).read_bytes())
+    used = (str(model) for model in models if model and is_ready(model))
+    return {name: began.get(name) or build_of(name) for name in used}
 
 
 def is_ready(model: PathLike) -> bool:

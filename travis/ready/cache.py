@@ -23,8 +23,20 @@ log = logging.getLogger(__name__)
 _NO_EXPORT = "no-export"
 
 
-def cached_folder(name: str) -> Path:
-    return cache_folder() / "ready" / f"{name}-{build_of(name)}"
+def cached_folder(name: str, build: str | None = None) -> Path:
+    return cache_folder() / "ready" / f"{name}-{build or build_of(name)}"
+
+
+def earlier_build(name: str, build: str) -> Path:
+    """For an unfinished run, whose checkpoints hold only the weights that it changed."""
+    folder = cached_folder(name, build)
+    if not (folder / MANIFEST).exists():
+        raise ModelError(
+            f"this run began with another release's {name}, and {folder} is gone. Load {name} "
+            "once with that release, or start again with --overwrite in place of --resume"
+        )
+    log.info("%s: going on with the build that this run began with, in %s", name, folder)
+    return folder
 
 
 def prepare(name: str, options: LoadOptions) -> tuple[Path, LoadOptions]:

@@ -24,6 +24,8 @@ class Progress:
     best_epoch: int = 0
     finished: bool = False
     loss_scaler: dict[str, Any] = field(default_factory=dict)
+    # Of the frozen weights, which a checkpoint leaves out.
+    frozen_digest: str | None = None
 
     @property
     def best_f1(self) -> float:

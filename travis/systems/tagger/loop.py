@@ -64,7 +64,7 @@ class Loop:
         self._stage = stage
         self._accelerator = accelerator
         self._total = sum(map(len, stage.plan))
-        self._output = TrainOutput(Progress(), {}, {})
+        self._output = TrainOutput(Progress(frozen_digest=module.frozen_digest), {}, {})
         self._saved_at = time.monotonic()
         groups = module.parameter_groups(stage.rate_scale)
         optimiser = torch.optim.Adam(groups, fused=True)
@@ -186,6 +186,11 @@ class Loop:
 
     def _resume(self) -> None:
         progress, groups = load_checkpoint(self._stage.checkpoint)
+        if progress.frozen_digest not in (None, self._module.frozen_digest):
+            raise TravisError(
+                f"cannot resume {self._stage.checkpoint.parent}, since the encoder's weights have "
+                "changed. Restore them, or start again with --overwrite in place of --resume"
+            )
         self._output = TrainOutput(progress, groups.get("best", {}), groups.get("dev_logits", {}))
         log.info("%s: resuming after step %d of %d", self._stage.name, progress.steps, self._total)
         if not progress.finished:

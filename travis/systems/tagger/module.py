@@ -1,6 +1,7 @@
 """A network in training: which weights move, and the loss that moves them."""
 
-from collections.abc import Collection, Iterator, Mapping
+import hashlib
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -83,6 +84,7 @@ class TrainingModule(nn.Module):
             self.rows = RowUpdates(table, vocabulary)
         for module in self._frozen:
             module.requires_grad_(False)
+        self.frozen_digest = _digest(w for w in self.parameters() if not w.requires_grad)
 
     def train(self, mode: bool = True) -> "TrainingModule":
         super().train(mode)
@@ -173,3 +175,9 @@ def _layers_of(base: Any) -> list[nn.Module]:
     count = getattr(base.config, "num_hidden_layers", 0)
     stacks = (m for m in base.modules() if isinstance(m, nn.ModuleList) and len(m) == count)
     return list(next(stacks, []))
+
+
+def _digest(weights: Iterable[torch.Tensor]) -> str:
+    """Of a sample, as training moves every value of a matrix and hashing all takes seconds."""
+    samples = (weight.detach().flatten()[::101].float().cpu().numpy() for weight in weights)
+    return hashlib.sha256(b"".join(sample.tobytes() for sample in samples)).hexdigest()[:16]

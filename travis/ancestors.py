@@ -1,0 +1,85 @@
+"""The models that a run continues or is distilled from, and what they pass on."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from travis import ready
+from travis.corpora.fingerprints import Overlap
+from travis.device import Hardware
+from travis.errors import UsageError
+from travis.files import PathLike
+from travis.loading import load_folder, open_folder
+from travis.normalising import Speller
+from travis.registry import SYSTEMS
+from travis.storage.model_folder import EXPORT_RECORD, MANIFEST, ModelFolder
+from travis.storage.record import base_model_of, inherited_corpora
+from travis.systems.identifier import Identifier
+from travis.systems.memory import Memory
+from travis.systems.run import LoadOptions, Run
+
+log = logging.getLogger(__name__)
+
+
+def add_ancestors(
+    run: Run, teacher: PathLike | None, unlabelled: Iterable[PathLike], builds: Mapping[str, str]
+) -> None:
+    """`builds` names the build to take of each ready model."""
+    ancestors = []
+    if run.encoder and (parent := _travis_model(run.encoder, builds)):
+        run.parent, run.encoder = parent, str(parent.path)
+        run.facts["base_model"] = base_model_of(parent)
+        ancestors.append(parent)
+    if teacher:
+        ancestors.append(_open(teacher, builds))
+        run.teacher = _load_teacher(ancestors[-1], teacher, run.hardware)
+        language = next(iter(run.data.languages), None)
+        for name in unlabelled:
+            read = filter(len, run.teacher.read(name, language=language))
+            bare = (replace(s, mwes=(), annotated=False) for s in read)
+            run.unlabelled = [*run.unlabelled, *(Speller()(s, language) for s in bare)]
+    for ancestor in ancestors:
+        run.inherited |= Memory.load(ancestor).learned
+    Overlap(run.inherited).count(run.data.dev).warn("dev", "the model that this one starts from")
+    if known := sum(sentence in run.inherited for sentence in run.data.train):
+        log.warning(
+            "%d training sentences were in the training data of the earlier model too", known
+        )
+    run.facts["inherited_corpora"] = inherited_corpora([a.path for a in ancestors], run.data)
+
+
+def _open(model: PathLike, builds: Mapping[str, str]) -> ModelFolder:
+    if ready.is_ready(model) and builds[name := str(model)] != ready.build_of(name):
+        from travis.ready.cache import earlier_build
+
+        model = earlier_build(name, builds[name])
+    return open_folder(model)
+
+
+def _travis_model(encoder: str, builds: Mapping[str, str]) -> ModelFolder | None:
+    """The folder of an encoder that is one of our own models."""
+    if ready.is_ready(encoder) or (Path(encoder) / MANIFEST).is_file():
+        folder = _open(encoder, builds)
+    elif Path(encoder).exists():
+        return None
+    else:
+        from travis.storage.hub import is_travis_model
+
+        if not is_travis_model(encoder):
+            return None
+        folder = open_folder(encoder)
+    if not SYSTEMS[folder.manifest.system].has_encoder:
+        raise UsageError(f"--encoder takes a bert model, and {encoder} is {folder.manifest.system}")
+    return folder
+
+
+def _load_teacher(folder: ModelFolder, name: PathLike, hardware: Hardware) -> Identifier:
+    if not SYSTEMS[system := folder.manifest.system].has_encoder:
+        raise UsageError(f"--teacher takes a bert model, and {name} is {system}")
+    # Labelling takes longer than the student's epoch, and an export halves it.
+    if folder.has(EXPORT_RECORD):
+        return load_folder(folder, LoadOptions(hardware=hardware))
+    width = folder.json("config.json").get("hidden_size", 0)
+    precision = hardware.precision_on(hardware.torch_device(), width)
+    return load_folder(folder, LoadOptions("torch", replace(hardware, precision=precision)))

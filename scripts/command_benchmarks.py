@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 from measuring import TRAVIS, Rows, first_words, measure, repeated
 
 import travis
-from travis.machine import thread_count
+from travis.hardware.process import thread_count
 
 CLIENTS = 16
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from travis.files import read_json, write_text
 from travis.scoring.measures import Measure, average
-from travis.tables import markdown_table
+from travis.support.files import read_json, write_text
+from travis.support.tables import markdown_table
 
 PUBLISHED, TRIALS = (
     tomllib.loads((Path(__file__).parent.parent / "results" / name).read_text("utf-8"))

@@ -12,13 +12,13 @@ from travis.decoding.calibration import DevSet, fit_scorer, fit_threshold
 from travis.decoding.decoder import Decoder
 from travis.encoder.batches import Output
 from travis.encoder.layout import split_by_sentence
+from travis.lexicon.patterns import EntryList
 from travis.scoring.measures import Measure
 from travis.sentence import confident
-from travis.settings import BertSettings
+from travis.settings.systems import BertSettings
 from travis.storage.model_folder import DEV_LOGITS, ModelFolder, read_record
-from travis.systems.memory import Memory
-from travis.systems.run import Run
 from travis.systems.tagger.dev import fit_decoders
+from travis.systems.training_summary import TrainingSummary
 from travis.tagging.label_set import LabelSet
 
 FOLDS = 5
@@ -37,12 +37,14 @@ class SavedDev:
     def read(cls, model: Path, mix: Path, corpora: Path) -> "SavedDev":
         folder, data = ModelFolder(model), load_mix(mix, corpora)
         settings = BertSettings(**folder.manifest.settings)
-        data.hold_out(settings.held_out, read_record(model)["seed"], Memory.load(folder).learned)
+        data.hold_out(
+            settings.held_out, read_record(model)["seed"], TrainingSummary.load(folder).learned
+        )
         logits = folder.arrays(DEV_LOGITS)["logits"]
         if len(logits) != sum(map(len, data.dev)):
             sys.exit(f"{model} was not trained on {mix}")
         label_set = LabelSet.model_validate(folder.manifest.tags)
-        decoders = fit_decoders(Run(data, settings), settings, label_set, data.train)
+        decoders = fit_decoders(data.train, data.languages, settings, label_set, EntryList())
         return cls(data, list(map(Output, split_by_sentence(logits, data.dev))), decoders)
 
     def parts(self) -> Iterator[tuple[Part, list[Output]]]:

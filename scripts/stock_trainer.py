@@ -16,7 +16,7 @@ import travis
 from travis.decoding.calibration import calibrate
 from travis.decoding.decoder import Decoder
 from travis.encoder.batches import Output
-from travis.settings import BertSettings
+from travis.settings.systems import BertSettings
 from travis.tagging.label_set import LabelSet
 from travis.tagging.schemes import encode
 

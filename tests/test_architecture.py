@@ -8,7 +8,7 @@ import pytest
 from helpers import PROJECT, found, save, sentence
 
 import travis
-from travis.registry import FORMATS, SOURCES, SYSTEMS
+from travis.support.registry import FORMATS, SOURCES, SYSTEMS
 
 # After the single modules that are not named here.
 LAYERS = """tagging formats scoring corpora lexicon storage encoder decoding systems ready loading

@@ -22,11 +22,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import travis
-from travis.config import CONFIGS, load_settings
 from travis.corpora.training_data import Part, TrainingData
 from travis.lexicon.lemmatizer import AnalysedSentence, LookupLemmatizer
-from travis.registry import SYSTEMS
-from travis.settings import LexiconSettings, MlpSettings, SvmSettings
+from travis.settings.files import CONFIGS, load_settings
+from travis.settings.systems import LexiconSettings, MlpSettings, SvmSettings
+from travis.support.registry import SYSTEMS
 from travis.systems.transition.derivations import Derivations
 from travis.systems.transition.elements import Elements
 from travis.systems.transition.mlp import resample

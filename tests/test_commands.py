@@ -12,8 +12,8 @@ from helpers import HEADER, TRAVIS, found, row, run, run_ok, save, sentence
 
 import travis
 from travis.commands import COMMANDS
-from travis.config import load_settings
 from travis.formats.cupt.validation import find_problems
+from travis.settings.files import load_settings
 
 TEXT = "Zoé gave\tup.\r\nThey didn't take a\nlook!\n\nNo stop\u2028here"
 

@@ -11,8 +11,8 @@ from helpers import PROJECT, SYSTEMS, TRAVIS, found, run_ok, save
 
 import travis
 from travis import ModelError, Sentence
-from travis.device import present_devices
 from travis.formats.cupt.validation import find_problems
+from travis.hardware.devices import present_devices
 
 pytestmark = pytest.mark.parametrize("system", SYSTEMS)
 ODD_WORDS = [

@@ -24,10 +24,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import travis
-from travis import InputError, Sentence, limits
+from travis import InputError, Sentence
 from travis.formats.cupt.validation import find_problems
 from travis.formats.cupt.writer import format_cupt
-from travis.sentence import compose
+from travis.language.spelling import compose
+from travis.support import limits
 
 FIRST = (
     "# source_sent_id = . . 1\n"

@@ -17,7 +17,7 @@ import travis
 from travis import MWE, ModelError, Sentence
 from travis.encoder.subwords import Subwords, SubwordSpec
 from travis.formats.cupt.validation import find_problems
-from travis.interrupts import stop_cleanly_on_sigterm
+from travis.support.interrupts import stop_cleanly_on_sigterm
 from travis.tagging.schemes import decode
 
 
@@ -331,7 +331,7 @@ def test_fit_dev_learns_what_only_dev_has(recipe, train, tmp_path):
 
 
 def test_several_languages_train_one_model_and_score_each(train, corpus, tmp_path):
-    from travis.systems.tagger.examples import balanced
+    from travis.systems.tagger.planning import balanced
 
     for code in ("FR", "GA"):
         shutil.copytree(corpus, tmp_path / "data/1.2" / code)

@@ -6,7 +6,7 @@ from hypothesis import given
 
 import travis
 from travis.formats.base import ReadOptions
-from travis.registry import FORMATS
+from travis.support.registry import FORMATS
 
 
 def through(name, sentences):

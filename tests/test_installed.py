@@ -12,8 +12,8 @@ import pytest
 from helpers import PROJECT, environment, run_ok, save
 from tiny_ready import BASE
 
-from travis.config import resolve_encoder
-from travis.registry import SYSTEMS
+from travis.settings.files import resolve_encoder
+from travis.support.registry import SYSTEMS
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import pytest
 from helpers import HEADER, PROJECT, found, row, save, sentence
 
 import travis
-from travis import limits
+from travis.support import limits
 
 
 def lexicon(language, text, *positions):

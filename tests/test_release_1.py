@@ -11,7 +11,7 @@ from helpers import PROJECT
 
 import travis
 from travis.commands import _parser
-from travis.config import load_settings
+from travis.settings.files import load_settings
 
 STORED = PROJECT / "tests/release-1"
 PREDICTIONS, API = (json.loads((STORED / f"{n}.json").read_text()) for n in ("predictions", "api"))

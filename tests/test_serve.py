@@ -6,8 +6,8 @@ import requests
 from playwright.sync_api import expect
 
 import travis
-from travis import limits
 from travis.server.batching import Batcher
+from travis.support import limits
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import travis
 from travis.decoding.decoder import Decoder, Decoding
 from travis.lexicon.lemmatizer import LookupLemmatizer
 from travis.lexicon.lexicon import Lexicon
-from travis.settings import SvmSettings
+from travis.settings.systems import SvmSettings
 from travis.storage.card import render_card
 from travis.storage.model_folder import ModelFolder
 from travis.systems.transition.derivations import Derivations

@@ -16,8 +16,8 @@ from travis.decoding.calibration import calibrate
 from travis.decoding.decoder import Decoder
 from travis.decoding.selection import Constraints, best_analysis, odds
 from travis.encoder.batches import Output
-from travis.logistic import choose_threshold, fit_logistic, sigmoid
-from travis.settings import BertSettings
+from travis.settings.systems import BertSettings
+from travis.support.logistic import choose_threshold, fit_logistic, sigmoid
 from travis.tagging.label_set import LabelSet
 from travis.tagging.lattice import best_log_odds, mwe_probabilities
 from travis.tagging.schemes import decode, encode, held_by_iob

@@ -11,7 +11,7 @@ import torch
 from helpers import save, travis_ok
 
 import travis
-from travis.device import present_devices
+from travis.hardware.devices import present_devices
 
 
 @pytest.fixture
@@ -97,8 +97,8 @@ def test_two_ranks_do_not_share_mps(monkeypatch):
 def test_batches_grow_on_a_gpu_where_there_is_enough_data():
     from datasets import Dataset
 
-    from travis.config import load_settings
-    from travis.systems.tagger.examples import plan_epochs
+    from travis.settings.files import load_settings
+    from travis.systems.tagger.planning import plan_epochs
 
     def batch(rows, gpu):
         data = Dataset.from_dict({"length": [32] * rows, "rate": [1.0] * rows}).with_format("numpy")

@@ -13,13 +13,13 @@ if TYPE_CHECKING:
     from travis.integrations.hf_datasets import load_dataset
     from travis.integrations.hf_metric import load_metric
     from travis.loading import load
-    from travis.registry import register_format, register_source, register_system
     from travis.scoring.scorer import Scores, score
     from travis.sentence import MWE, Sentence, Token
-    from travis.settings import Settings
+    from travis.settings.systems import Settings
+    from travis.support.registry import register_format, register_source, register_system
     from travis.systems.identifier import Identifier
     from travis.systems.run import Run
-    from travis.trainer import Trainer
+    from travis.training.trainer import Trainer
 
 __version__ = "0.2.0"
 
@@ -64,19 +64,19 @@ _HOMES = {
     "Run": "systems.run",
     "Scores": "scoring.scorer",
     "Sentence": "sentence",
-    "Settings": "settings",
+    "Settings": "settings.systems",
     "Source": "decoding.candidates",
     "Token": "sentence",
-    "Trainer": "trainer",
+    "Trainer": "training.trainer",
     "TravisError": "errors",
     "load": "loading",
     "load_dataset": "integrations.hf_datasets",
     "load_metric": "integrations.hf_metric",
     "read_cupt": "formats.cupt.reader",
     "read_sentences": "formats.inputs",
-    "register_format": "registry",
-    "register_source": "registry",
-    "register_system": "registry",
+    "register_format": "support.registry",
+    "register_source": "support.registry",
+    "register_system": "support.registry",
     "score": "scoring.scorer",
     "write_cupt": "formats.cupt.writer",
     "write_sentences": "formats.inputs",

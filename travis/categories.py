@@ -1,7 +1,7 @@
 """The categories of PARSEME's editions, and the groups that they fall in."""
 
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from travis.errors import UsageError
 
@@ -29,6 +29,8 @@ EDITION_2 = frozenset().union(*GROUPS.values())
 # Edition 1's names, and STREUSLE's.
 _RENAMED = {
     "VPC": "IVPC",
+    "ID": "VID",
+    "IReflV": "IRV",
     "VPC.full": "IVPC.full",
     "VPC.semi": "IVPC.semi",
     "N": "NID",
@@ -56,6 +58,20 @@ def in_edition_2(category: str) -> str:
 
 def group_of(category: str) -> str | None:
     return _GROUP_OF.get(in_edition_2(category))
+
+
+def category_by_pos(tags: Sequence[str]) -> str:
+    """The category of an idiom, from the UPOS of its words."""
+    words = [tag for tag in tags if tag != "PUNCT"] or ["X"]
+    if words[0] in ("ADP", "SCONJ") and not (words[-1] == "VERB" and len(words) > 2):
+        return "AdpID" if words[-1] == "ADP" and len(words) > 2 else "AdvID"
+    if "VERB" in words or words[0] == "AUX":
+        return "VID"
+    if words[0] == "INTJ":
+        return "IntjID"
+    if words[0] == "ADJ" and ("NOUN" not in words or "ADP" in words or "SCONJ" in words):
+        return "AdjID"
+    return "NID" if {"NOUN", "PROPN"} & set(words) and words[0] != "ADV" else "AdvID"
 
 
 def select_categories(wanted: str | Iterable[str], known: Collection[str]) -> frozenset[str] | None:

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from travis import ready
-from travis.device import Hardware
 from travis.errors import ModelError, UsageError
-from travis.files import PathLike
-from travis.languages import language_code
-from travis.registry import SYSTEMS
+from travis.hardware.devices import Hardware
+from travis.language.codes import language_code
 from travis.storage.model_folder import ModelFolder, reading
+from travis.support.files import PathLike
+from travis.support.registry import SYSTEMS
 from travis.systems.identifier import Identifier
-from travis.systems.run import LoadOptions
+from travis.systems.load_options import LoadOptions
 
 Result = TypeVar("Result")
 

@@ -1,24 +1,15 @@
 """Words, MWEs and sentences."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from travis.categories import NOT_MWE
-from travis.citation import citation_form
 from travis.drawing import Mark, draw_in_notebook
+from travis.language.citation import citation_form
 
 MISSING = "_"
-
-
-def compose(text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize("NFC", text)
-
-
-def fold(text: str) -> str:
-    return compose(text).lower()
 
 
 def is_category(text: str) -> bool:
@@ -70,6 +61,51 @@ def gap_size(positions: Sequence[int]) -> int:
     return positions[-1] - positions[0] + 1 - len(positions)
 
 
+def covers(positions: Sequence[int], span: Sequence[int]) -> bool:
+    """Whether the positions hold two or more of a span's words, and more than half of them."""
+    shared = len(set(positions).intersection(span))
+    return shared > 1 and 2 * shared > len(span)
+
+
+class Supervision(NamedTuple):
+    """What an annotation says of each word: in an MWE, in none, or unknown.
+
+    The words of a literal span and those of `outside` are in no MWE. Any other unmarked word is in
+    no MWE of the categories in `scope`, and unknown for the rest. A scope of None is all.
+    """
+
+    mwes: tuple[MWE, ...]
+    literal: tuple[tuple[int, ...], ...]
+    scope: frozenset[str] | None
+    outside: frozenset[int]
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether only the marked words are labelled."""
+        return self.scope is not None and not self.scope
+
+    @property
+    def is_empty(self) -> bool:
+        return self.is_partial and not (self.mwes or self.literal or self.outside)
+
+    def annotates(self, category: str) -> bool:
+        """Whether an MWE of this category would have been marked."""
+        return self.scope is None or category in self.scope
+
+    def settled_words(self) -> set[int]:
+        """Those whose label holds for every category, and not only for the scope's."""
+        spans = [mwe.positions for mwe in self.mwes if not self.annotates(mwe.category)]
+        return {p for span in (*spans, *self.literal) for p in span} | self.outside
+
+    def judge(self, positions: tuple[int, ...], category: str) -> bool | None:
+        """Whether these words are an MWE; None where the annotation does not say."""
+        known = self.annotates(category)
+        if any(m.positions == positions and (known or self.is_partial) for m in self.mwes):
+            return True
+        literal = any(span == positions or covers(positions, span) for span in self.literal)
+        return False if known or literal or not self.outside.isdisjoint(positions) else None
+
+
 @dataclass(slots=True)
 class Origin:
     """Where a sentence was read. A format may keep more, to write it back unchanged."""
@@ -103,13 +139,18 @@ class Sentence:
     language: str | None = field(default=None, compare=False, repr=False)
     # The categories that were looked for, where others may have gone unmarked.
     scope: frozenset[str] | None = field(default=None, compare=False, repr=False)
+    # The spans that were judged literal. Any of `mwes` in the category NotMWE moves here.
+    literal: tuple[MWE, ...] = field(default=(), compare=False, repr=False)
+    # Without `annotated`, the positions of the words that are still known to be in no MWE.
+    outside: frozenset[int] = field(default=frozenset(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tokens", tuple(self.tokens))
-        object.__setattr__(
-            self, "mwes", tuple(sorted(m for m in self.mwes if m.category != NOT_MWE))
-        )
-        if any(mwe.positions[-1] >= len(self.tokens) for mwe in self.mwes):
+        given = sorted(self.mwes)
+        literal = {mwe for mwe in given if mwe.category == NOT_MWE}.union(self.literal)
+        object.__setattr__(self, "mwes", tuple(mwe for mwe in given if mwe.category != NOT_MWE))
+        object.__setattr__(self, "literal", tuple(sorted(literal)))
+        if any(mwe.positions[-1] >= len(self.tokens) for mwe in (*self.mwes, *self.literal)):
             raise ValueError("an MWE reaches past the end of its sentence")
 
     @classmethod
@@ -124,11 +165,30 @@ class Sentence:
         return [token.form for token in self.tokens]
 
     def with_mwes(self, mwes: Iterable[MWE]) -> "Sentence":
-        return replace(self, mwes=tuple(mwes), annotated=True, scope=None)
+        """The sentence with these MWEs as its whole annotation."""
+        return replace(
+            self, mwes=tuple(mwes), annotated=True, scope=None, literal=(), outside=frozenset()
+        )
 
-    def annotates(self, category: str) -> bool:
-        """Whether an MWE of this category would have been marked."""
-        return self.scope is None or category in self.scope
+    def without_annotation(self) -> "Sentence":
+        return replace(self.with_mwes(()), annotated=False)
+
+    def showing_literal(self) -> "Sentence":
+        """A copy whose `mwes` hold the literal uses too, for a caller who asked for those."""
+        copy = replace(self)
+        object.__setattr__(copy, "mwes", self.spans)
+        return copy
+
+    @property
+    def spans(self) -> tuple[MWE, ...]:
+        """The MWEs and the literal uses, as a file holds them."""
+        return tuple(sorted((*(m for m in self.mwes if m.category != NOT_MWE), *self.literal)))
+
+    @property
+    def supervision(self) -> Supervision:
+        scope = self.scope if self.annotated else frozenset()
+        literal = tuple(span.positions for span in self.literal)
+        return Supervision(self.mwes, literal, scope, self.outside)
 
     @property
     def location(self) -> tuple[str | None, int | None]:
@@ -180,7 +240,7 @@ class Sentence:
                     "canonical": self.canonical_of(mwe),
                     **({} if mwe.entry is None else {"entry": dict(mwe.entry)}),
                 }
-                for mwe in self.mwes
+                for mwe in self.spans
             ],
             **({} if self.annotated else {"annotated": False}),
         }

@@ -11,8 +11,8 @@ from importlib import import_module
 
 from travis import __version__
 from travis.errors import TravisError, UsageError, describe_os_error, redact
-from travis.interrupts import Terminated, stop_cleanly_on_sigterm
-from travis.machine import is_first_rank
+from travis.hardware.process import is_first_rank
+from travis.support.interrupts import Terminated, stop_cleanly_on_sigterm
 
 log = logging.getLogger("travis")
 

@@ -2,8 +2,8 @@ import argparse
 
 from travis.commands import options as shared
 from travis.errors import UsageError
-from travis.files import write_json, write_text
-from travis.tables import TABLES
+from travis.support.files import write_json, write_text
+from travis.support.tables import TABLES
 
 EXAMPLE = "travis compare --gold test.cupt svm.cupt bert.cupt --train train.cupt"
 

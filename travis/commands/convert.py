@@ -2,10 +2,10 @@ import argparse
 
 from travis.commands import options as shared
 from travis.errors import UsageError
-from travis.files import claim_output, write_text
 from travis.formats.conversion import convert
 from travis.formats.inputs import output_formats
 from travis.formats.paths import plan_outputs
+from travis.support.files import claim_output, write_text
 
 EXAMPLE = "travis convert train.cupt --to conllu --output train.conllu"
 

@@ -3,14 +3,14 @@ from pathlib import Path
 
 from travis.commands import options as shared
 from travis.errors import InputError, UsageError
-from travis.files import write_json, write_text
 from travis.scoring.pairing import is_by_language, pair_by_name
 from travis.scoring.reference import read_reference
 from travis.scoring.score_tables import languages_table, measures_table
 from travis.scoring.scorer import Scores
 from travis.scoring.submission import score_files, score_languages
 from travis.scoring.text import languages_text, macro_averages, official_average, official_text
-from travis.tables import TABLES
+from travis.support.files import write_json, write_text
+from travis.support.tables import TABLES
 
 EXAMPLE = "travis evaluate --gold FR/test.cupt --pred FR/test.system.cupt --train FR/train.cupt"
 

@@ -3,9 +3,9 @@ from pathlib import Path
 
 from travis.commands import options as shared
 from travis.errors import TravisError, require_extra
-from travis.machine import claim_cores, thread_count
-from travis.registry import SYSTEMS
-from travis.tables import text_table
+from travis.hardware.process import claim_cores, thread_count
+from travis.support.registry import SYSTEMS
+from travis.support.tables import text_table
 
 EXAMPLE = "travis export runs/fr-mono --check dev.cupt"
 

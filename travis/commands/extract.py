@@ -8,9 +8,9 @@ from typing import Any
 from travis.commands import model_options
 from travis.commands import options as shared
 from travis.errors import InputError, UsageError
-from travis.files import claim_output, uncompressed_name
-from travis.lines import display_name
-from travis.machine import claim_cores
+from travis.hardware.process import claim_cores
+from travis.support.files import claim_output, uncompressed_name
+from travis.support.lines import display_name
 
 log = logging.getLogger(__name__)
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from travis.commands import options as shared
-from travis.device import BACKENDS
 from travis.errors import UsageError
-from travis.files import refuse_to_replace, write_text
-from travis.machine import claim_cores, thread_count
+from travis.hardware.devices import BACKENDS
+from travis.hardware.process import claim_cores, thread_count
+from travis.support.files import refuse_to_replace, write_text
 
 if TYPE_CHECKING:
     from travis.systems.identifier import Identifier
@@ -85,7 +85,7 @@ def report_on_lists(model: "Identifier", options: argparse.Namespace) -> None:
         excluded = model.lists.excluded
         log.info("--exclude: %d of %d entries matched", len(excluded.matched), len(excluded))
     if options.unmatched:
-        from travis.tables import inert
+        from travis.support.tables import inert
 
         texts = (entry.text for entries in lists.values() for entry in entries.unmatched())
         write_text(options.unmatched, (f"{inert(text)}\n" for text in texts))

@@ -3,7 +3,7 @@ import textwrap
 from pathlib import Path
 
 from travis.errors import UsageError
-from travis.files import write_json, write_text
+from travis.support.files import write_json, write_text
 
 EXAMPLE = "travis models ready-open"
 

@@ -2,8 +2,8 @@
 
 import argparse
 
-from travis.device import PRECISIONS
-from travis.tables import TABLES
+from travis.hardware.devices import PRECISIONS
+from travis.support.tables import TABLES
 
 
 def positive(text: str) -> int:

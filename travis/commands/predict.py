@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 from travis.commands import model_options
 from travis.commands import options as shared
-from travis.device import Hardware, join_ranks
 from travis.errors import TravisError, describe_os_error
-from travis.machine import claim_cores, is_first_rank, rank_count
+from travis.hardware.devices import Hardware
+from travis.hardware.process import claim_cores, is_first_rank, rank_count
+from travis.hardware.ranks import join_ranks
 
 if TYPE_CHECKING:
     from travis.systems.identifier import Identifier

@@ -1,7 +1,7 @@
 import argparse
 
 from travis.commands import options as shared
-from travis.files import refuse_to_replace, write_text
+from travis.support.files import refuse_to_replace, write_text
 
 EXAMPLE = "travis report --gold test.cupt --pred bert.cupt --train train.cupt --output report.html"
 

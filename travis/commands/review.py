@@ -11,8 +11,8 @@ from travis.categories import EDITION_2
 from travis.commands import model_options
 from travis.commands import options as shared
 from travis.errors import TravisError, UsageError, require_extra
-from travis.files import sha256_of
-from travis.machine import claim_cores
+from travis.hardware.process import claim_cores
+from travis.support.files import sha256_of
 
 log = logging.getLogger(__name__)
 

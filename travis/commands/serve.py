@@ -3,7 +3,7 @@ import argparse
 from travis.commands import model_options
 from travis.commands import options as shared
 from travis.errors import require_extra
-from travis.machine import claim_cores
+from travis.hardware.process import claim_cores
 
 EXAMPLE = "travis serve --lang EN --port 8000"
 

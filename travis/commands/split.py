@@ -3,7 +3,7 @@ from pathlib import Path
 
 from travis.commands import options as shared
 from travis.errors import UsageError
-from travis.files import refuse_to_replace
+from travis.support.files import refuse_to_replace
 
 EXAMPLE = "travis split corpus.cupt --output data/mine/FR --unseen 0.3"
 
@@ -26,7 +26,7 @@ def run(options: argparse.Namespace) -> None:
     from travis.formats.inputs import read_annotated, write_sentences
     from travis.formats.paths import input_files
     from travis.scoring.reference import SeenMwes
-    from travis.tables import text_table
+    from travis.support.tables import text_table
 
     shares = [1 - options.dev - options.test, options.dev, options.test]
     if not 0 < shares[0] < 1:

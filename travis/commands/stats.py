@@ -5,13 +5,13 @@ from typing import Any
 from travis.commands import options as shared
 from travis.corpora.statistics import describe
 from travis.errors import InputError
-from travis.files import write_json
 from travis.formats.inputs import read_sentences
 from travis.formats.paths import annotated_files
-from travis.lines import display_name
 from travis.scoring.measures import ratio
 from travis.scoring.reference import read_reference
-from travis.tables import TABLES, printable, text_table
+from travis.support.files import write_json
+from travis.support.lines import display_name
+from travis.support.tables import TABLES, printable, text_table
 
 log = logging.getLogger(__name__)
 

@@ -9,9 +9,9 @@ from travis.commands.validate import check
 from travis.corpora.editions import EDITIONS, Corpus, data_root
 from travis.corpora.submission_zip import FILE, write_zip
 from travis.errors import InputError, TravisError
-from travis.files import claim_output
 from travis.formats.inputs import read_sentences
 from travis.scoring.pairing import test_files
+from travis.support.files import claim_output
 
 log = logging.getLogger(__name__)
 

@@ -3,8 +3,8 @@ import dataclasses
 from pathlib import Path
 
 from travis.commands import options as shared
-from travis.machine import claim_cores, is_first_rank, keep_freed_memory, thread_count
-from travis.registry import SYSTEMS
+from travis.hardware.process import claim_cores, is_first_rank, keep_freed_memory, thread_count
+from travis.support.registry import SYSTEMS
 
 EXAMPLE = "travis train --lang FR --encoder mono --output runs/fr-mono"
 
@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     claim_cores(options.threads)
     keep_freed_memory()
-    from travis.trainer import Trainer
+    from travis.training.trainer import Trainer
 
     given: dict = vars(options) | {"threads": thread_count(), "settings": {}}
     trainer = Trainer(**{field.name: given[field.name] for field in dataclasses.fields(Trainer)})

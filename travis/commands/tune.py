@@ -3,7 +3,7 @@ from pathlib import Path
 
 from travis.commands import options as shared
 from travis.errors import require_extra
-from travis.machine import claim_cores
+from travis.hardware.process import claim_cores
 
 EXAMPLE = "travis tune --system svm --lang BG PT TR --edition 1.1 --trials 100"
 
@@ -28,8 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     claim_cores(None)
     require_extra("tune", "travis tune", "optuna", "matplotlib")
-    from travis.config import load_settings
     from travis.corpora.training_data import load_data
+    from travis.settings.files import load_settings
     from travis.tuning.search import Search
     from travis.tuning.space import read_space
 

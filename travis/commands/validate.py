@@ -8,8 +8,8 @@ from travis.formats.cupt.edition_rules import CATEGORIES, EditionRules
 from travis.formats.cupt.validation import find_problems
 from travis.formats.inputs import format_by_suffix, read_sentences
 from travis.formats.paths import annotated_files
-from travis.lines import display_name
-from travis.tables import printable
+from travis.support.lines import display_name
+from travis.support.tables import printable
 
 EXAMPLE = "travis validate --edition 2.0 submission.zip"
 

@@ -10,9 +10,9 @@ import tenacity
 from tqdm import tqdm
 
 from travis.errors import InputError, TravisError, redact, summarise
-from travis.files import staged_file
 from travis.formats.cupt.reader import read_table
-from travis.lines import read_lines
+from travis.support.files import staged_file
+from travis.support.lines import read_lines
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from travis.errors import TravisError
-from travis.languages import language_code
-from travis.machine import cache_folder
+from travis.language.codes import training_code
+from travis.support.files import cache_folder
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ def find_corpus(
     language: str, edition: str | None = None, data: str | None = None, *, fetch: bool = False
 ) -> Corpus:
     """Only with `fetch` is a user's data folder written to, and may the train split be missing."""
-    language = language_code(language)
+    language = training_code(language)
     root = data_root(data)
     may_download = fetch or not (data or os.environ.get("TRAVIS_DATA"))
     for name in [edition] if edition else EDITIONS:

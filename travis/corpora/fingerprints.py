@@ -7,7 +7,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from travis.normalising import normalise
+from travis.language.spelling import normalise
 from travis.sentence import Sentence
 
 log = logging.getLogger(__name__)

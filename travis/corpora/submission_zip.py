@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import IO
 
 from travis.errors import InputError, summarise
-from travis.files import PathLike, staged_file
-from travis.lines import read_lines
+from travis.support.files import PathLike, staged_file
+from travis.support.lines import read_lines
 
 FILE = "test.system.cupt"
 

@@ -3,28 +3,31 @@
 import hashlib
 import logging
 import os
-import random
-from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from travis.corpora.editions import Corpus, find_corpus
 from travis.corpora.fingerprints import fingerprints_of
-from travis.errors import InputError, TravisError, UsageError
-from travis.files import PathLike, sha256_of
-from travis.formats.inputs import read_annotated, read_dev, read_sentences
+from travis.corpora.holding_out import held_out_groups, held_out_indexes
+from travis.corpora.normalizer import Normalizer
+from travis.corpora.sampling import Sampling, choose
+from travis.errors import InputError, UsageError
+from travis.formats.inputs import is_usable, read_annotated, read_dev, read_sentences
 from travis.formats.paths import annotated_files
 from travis.formats.rows import is_dataset, sentences_of_rows
-from travis.languages import language_code
-from travis.normalising import Speller
+from travis.language.codes import training_code
 from travis.sentence import Sentence
+from travis.support.files import PathLike, sha256_of
 
 log = logging.getLogger(__name__)
 
 UNNAMED_LANGUAGE = "und"
 # A file or a folder, several, some sentences, or a `datasets.Dataset`.
 Data = PathLike | Iterable[Any]
+Reader = Callable[[Path], list[Sentence]]
 
 
 @dataclass
@@ -42,6 +45,24 @@ class Part:
     calibrates: bool = True
     # Where in the train split the held-out sentences stood.
     held_out_indexes: list[int] = field(default_factory=list)
+    # In a mix: its licence, and how much of it the encoder reads.
+    licence: str = ""
+    sampling: Sampling = field(default_factory=Sampling)
+    # The most words of its dev set, and the key in MISC whose values stay on one side of the split.
+    dev_words: int | None = None
+    group_by: str | None = None
+    # What the encoder reads of train, if not all: whole sentences, and the pieces cut from them.
+    read: list[Sentence] | None = None
+    pieces: list[Sentence] | None = None
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether only its marked spans are labelled."""
+        return all(sentence.supervision.is_partial for sentence in self.train)
+
+    @property
+    def for_encoder(self) -> list[Sentence]:
+        return self.train if self.pieces is None else self.pieces
 
     def set_aside(self, indexes: Sequence[int]) -> None:
         held = set(indexes)
@@ -55,9 +76,11 @@ class TrainingData:
     parts: list[Part] = field(default_factory=list)
     files: list[tuple[Path | None, dict[str, Any]]] = field(default_factory=list)
     is_mix: bool = False
-    speller: Speller = field(default_factory=Speller)
+    normalizer: Normalizer = field(default_factory=Normalizer)
     # The fingerprints of the sentences that a mix excludes.
     excluded: set[int] = field(default_factory=set)
+    # The dictionaries whose headwords a mix's model carries.
+    headwords: list[Path] = field(default_factory=list)
 
     @property
     def train(self) -> list[Sentence]:
@@ -75,9 +98,20 @@ class TrainingData:
         """Give each part without a dev split one, if it can be of sentences not yet `learned`."""
         for part in self.parts:
             if not part.dev and part.calibrates:
-                part.set_aside(held_out_indexes(part.train, share, seed, learned))
+                part.set_aside(
+                    held_out_groups(part.train, share, part.dev_words, part.group_by, learned)
+                    if part.dev_words or part.group_by
+                    else held_out_indexes(part.train, share, seed, learned)
+                )
                 name = part.name or part.language
                 log.info("%s: no dev split; holding out %d sentences", name, len(part.dev))
+
+    def sample(self, seed: int) -> None:
+        """Choose what the encoder reads of each part that has a budget."""
+        for part in (part for part in self.parts if part.sampling.words):
+            part.read, part.pieces = choose(part.train, part.sampling, seed)
+            words = sum(map(len, part.pieces))
+            log.info("%s: the encoder reads %s words", part.name, f"{words:,}")
 
     def never_scored(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         """Those that are neither excluded, nor in dev, nor in a corpus's test split."""
@@ -98,39 +132,49 @@ class TrainingData:
         self.files.append((path, {"role": role, "name": path.name, "sha256": digest, **facts}))
 
     def add(
-        self, language: str, train: Data, dev: Data | None, corpus: Corpus | None = None
+        self,
+        language: str,
+        train: Data,
+        dev: Data | None,
+        corpus: Corpus | None = None,
+        reader: Reader | None = None,
     ) -> Part:
         first = len(self.files)
-        part = Part(language, self._read(train, "train", language), [], corpus)
+        part = Part(language, self._read(train, "train", language, reader), [], corpus)
         if not any(sentence.mwes for sentence in part.train):
             cause = "no MWE to learn from; give training data with codes in its MWE column"
             raise InputError(cause, ", ".join(str(p) for p, _ in self.files[first:] if p) or None)
-        part.dev = [] if dev is None else self._read(dev, "dev", language)
+        part.dev = [] if dev is None else self._read(dev, "dev", language, reader)
         if part.dev and not any(sentence.mwes for sentence in part.dev):
             cause = "no MWE to score; give a dev file that has some, or none"
             raise InputError(cause, self.files[-1][0])
         self.parts.append(part)
         return part
 
-    def _read(self, data: Data, role: str, language: str) -> list[Sentence]:
+    def _read(self, data: Data, role: str, language: str, reader: Reader | None) -> list[Sentence]:
         if is_dataset(data):
             data = sentences_of_rows(data)
         items: list[Any] = [data] if isinstance(data, str | os.PathLike) else list(data)
         if all(isinstance(item, Sentence) for item in items):
-            sentences = [sentence for sentence in items if sentence.annotated and sentence.tokens]
+            sentences = [
+                sentence for sentence in items if is_usable(sentence, True) and sentence.tokens
+            ]
             content = repr([(s.tokens, s.mwes) for s in sentences]).encode("utf-8", "replace")
             facts = {"name": "(in memory)", "sha256": hashlib.sha256(content).hexdigest()}
             self.files.append((None, {"role": role, **facts, **_counts(sentences, language)}))
         elif all(isinstance(item, str | os.PathLike) for item in items):
             paths = [Path(path) for item in items for path in annotated_files(item, role)]
-            sentences = [s for path in paths for s in self._read_file(path, role, language)]
+            sentences = [s for path in paths for s in self._read_file(path, role, language, reader)]
         else:
             raise TypeError(f"{role} takes paths, annotated Sentences or a datasets.Dataset")
         code = None if language == UNNAMED_LANGUAGE else language
-        return [self.speller(replace(s, language=code), code) for s in sentences]
+        return [self.normalizer(sentence, code) for sentence in sentences]
 
-    def _read_file(self, path: Path, role: str, language: str) -> list[Sentence]:
-        if sentences := read_dev(path) if role == "dev" else read_annotated(path):
+    def _read_file(
+        self, path: Path, role: str, language: str, reader: Reader | None
+    ) -> list[Sentence]:
+        reader = reader or (read_dev if role == "dev" else partial(read_annotated, partial=True))
+        if sentences := reader(path):
             counts = _counts(sentences, language)
             self.note_file(path, role, **counts)
             log.info("%s: %s", path, ", ".join(f"{counts[n]:,} {n}" for n in list(counts)[1:]))
@@ -153,14 +197,14 @@ def load_data(
     root: PathLike | None = None,
     train: Data | None = None,
     dev: Data | None = None,
-    speller: Speller | None = None,
+    normalizer: Normalizer | None = None,
 ) -> TrainingData:
-    codes = list(dict.fromkeys(map(language_code, languages)))
+    codes = list(dict.fromkeys(map(training_code, languages)))
     if not codes and train is None:
         raise UsageError("say what to train on, with --lang or --train")
     if len(codes) > 1 and not (train is None and dev is None):
         raise UsageError("--train and --dev go with one language; for several, use --data or --mix")
-    data = TrainingData(speller=speller or Speller())
+    data = TrainingData(normalizer=normalizer or Normalizer())
     if train is not None:
         data.add(codes[0] if codes else UNNAMED_LANGUAGE, train, dev)
         return data
@@ -170,25 +214,6 @@ def load_data(
         assert split is not None
         data.add(code, split, corpus.split("dev") if dev is None else dev, corpus)
     return data
-
-
-def held_out_indexes(
-    sentences: Sequence[Sentence], share: float, seed: int, learned: Container[Sentence] = ()
-) -> list[int]:
-    """A seeded share, such that both it and the rest have MWEs."""
-    with_mwes = [index for index, sentence in enumerate(sentences) if sentence.mwes]
-    without = [index for index, sentence in enumerate(sentences) if not sentence.mwes]
-    if len(with_mwes) < 2:
-        raise TravisError("one sentence with MWEs is too few to hold any out; give --dev")
-    counts = (
-        min(max(round(share * len(with_mwes)), 1), len(with_mwes) - 1),
-        round(share * len(without)),
-    )
-    fresh = [[i for i in group if sentences[i] not in learned] for group in (with_mwes, without)]
-    groups = fresh if 2 * len(fresh[0]) >= counts[0] else [with_mwes, without]
-    rng = random.Random(seed)
-    samples = (rng.sample(g, min(count, len(g))) for g, count in zip(groups, counts, strict=True))
-    return sorted(index for sample in samples for index in sample)
 
 
 def split_off(

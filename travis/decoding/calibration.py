@@ -6,9 +6,9 @@ from typing import NamedTuple
 from travis.decoding.decoder import Decoder
 from travis.decoding.scorer import Example, Scorer, View, Weights, fit_weights
 from travis.encoder.batches import Output
-from travis.logistic import choose_threshold, threshold_for_precision
 from travis.scoring.scorer import word_sets
 from travis.sentence import MWE, Sentence, confident
+from travis.support.logistic import choose_threshold, threshold_for_precision
 
 # A scorer that was fit on much data holds a new one closer than the sources' priors do.
 _TRANSFER_STRENGTH = 5.0
@@ -33,7 +33,8 @@ class DevSet(NamedTuple):
         def example(sentence: Sentence, output: Output) -> Example:
             proposal = decoder.propose(sentence, *output)
             # What the corpus does not annotate is neither right nor wrong.
-            judged = [c for c in proposal.candidates if sentence.annotates(c.category)]
+            judge = sentence.supervision.judge
+            judged = [c for c in proposal.candidates if judge(c.positions, c.category) is not None]
             return Example(proposal._replace(candidates=judged), word_sets(sentence))
 
         bare = [s.forms_only() for s in sentences] if forms and decoder.lexicon else []

@@ -8,7 +8,7 @@ import numpy as np
 
 from travis.lexicon.lemmatizer import AnalysedSentence
 from travis.sentence import Sentence
-from travis.stored import Stored
+from travis.support.stored import Stored
 
 
 @dataclass(slots=True)

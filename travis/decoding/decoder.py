@@ -13,13 +13,13 @@ from travis.decoding.seen import LexiconSource
 from travis.decoding.selection import Constraints, best_analysis
 from travis.decoding.tags import SUPPORT, TagSource
 from travis.decoding.trees import TreeSource
-from travis.errors import ModelError, UsageError
+from travis.errors import ModelError
 from travis.lexicon.lemmatizer import AnalysedSentence
 from travis.lexicon.lexicon import Lexicon
-from travis.logistic import LEAST_CONFIDENCE
-from travis.registry import SOURCES
 from travis.sentence import MWE, Sentence, confident
-from travis.settings import BertSettings
+from travis.settings.systems import BertSettings
+from travis.support.logistic import LEAST_CONFIDENCE
+from travis.support.registry import SOURCES
 from travis.tagging import schemes
 from travis.tagging.label_set import LabelSet
 
@@ -59,8 +59,6 @@ class Decoder:
         cls, sentences: Sequence[Sentence], label_set: LabelSet, settings: BertSettings
     ) -> "Decoder":
         """A decoder that has yet to be calibrated."""
-        if unknown := [name for name in settings.sources if name not in SOURCES]:
-            raise UsageError(f"no candidate source {unknown[0]!r}, only {', '.join(SOURCES)}")
         uses_lexicon = settings.lexicon and settings.decoding == "constrained"
         trees = TreeSource.fit(sentences) if uses_lexicon and settings.trees else None
         decoding = Decoding(

@@ -11,7 +11,7 @@ from travis.decoding.tags import SUPPORT, logit
 from travis.lexicon.expression_types import ExpressionTypes, words_at
 from travis.lexicon.patterns import EntryList, Hit
 from travis.lexicon.sentence_index import SentenceIndex
-from travis.logistic import fit_logistic, sigmoid
+from travis.support.logistic import fit_logistic, sigmoid
 
 # For a system without a decoder, until it is trained with a dictionary.
 HIT_WEIGHTS = {

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from travis.decoding.candidates import Candidate
-from travis.logistic import fit_logistic
-from travis.stored import Stored
+from travis.support.logistic import fit_logistic
+from travis.support.stored import Stored
 
 Weights = dict[str, float]
 # What the input gave: a tree, lemmas and POS, or nothing but forms.

@@ -8,7 +8,7 @@ from itertools import combinations, pairwise
 from pydantic import Field, field_serializer
 
 from travis.sentence import MWE, Sentence
-from travis.stored import Stored
+from travis.support.stored import Stored
 
 # A category may have one-word MWEs if this share of its training MWEs are such.
 _ONE_WORD_SHARE = 0.02

@@ -8,9 +8,10 @@ from typing import Any, Protocol
 import torch
 from torch import nn
 
-from travis.device import Hardware, computing, keeping_random_state, naming_memory_errors
 from travis.encoder.batches import Backend, Batch, Output
 from travis.encoder.unpadding import Unpadding, is_bert_shaped
+from travis.hardware.computing import computing, keeping_random_state, naming_memory_errors
+from travis.hardware.devices import Hardware
 from travis.storage.model_folder import ModelFolder, damaged, write_arrays
 from travis.tagging.label_set import LabelSet
 

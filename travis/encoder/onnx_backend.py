@@ -12,8 +12,7 @@ import numpy as np
 
 from travis.encoder.batches import Backend, Batch, Job, Output, make_batch
 from travis.errors import ModelError, require_extra, summarise
-from travis.interrupts import uninterrupted
-from travis.machine import thread_count
+from travis.hardware.process import thread_count
 from travis.storage.model_folder import (
     EXPORT_RECORD,
     WEIGHTS,
@@ -21,7 +20,8 @@ from travis.storage.model_folder import (
     checksum,
     read_versioned,
 )
-from travis.stored import Stored
+from travis.support.interrupts import uninterrupted
+from travis.support.stored import Stored
 
 log = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from pydantic import Field
 from pydantic_core import from_json
 
-from travis.sentence import compose
+from travis.language.spelling import compose
 from travis.storage.model_folder import ModelFolder
-from travis.stored import Stored
+from travis.support.stored import Stored
 
 Tokenize = Callable[[list[str]], list[list[int]]]
 # Only a word's first subword is classified, so the far end of a URL adds nothing but time.

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from travis.citation import join_words
+from travis.language.citation import join_words
 from travis.sentence import MWE, Sentence
 from travis.systems.identifier import Identifier
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from travis.files import PathLike, open_output, staged_file
-from travis.tables import inert
+from travis.support.files import PathLike, open_output, staged_file
+from travis.support.tables import inert
 
 # Excel's limits.
 SHEET_ROWS, _CELL_CHARACTERS = 1_048_576, 32_000

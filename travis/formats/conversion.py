@@ -10,8 +10,8 @@ from travis.formats.cupt.blocks import split_blocks
 from travis.formats.cupt.columns import MWE_COLUMN
 from travis.formats.inputs import open_input, writer_of
 from travis.formats.iob import to_codes, to_tags
-from travis.lines import display_name
-from travis.registry import FORMATS
+from travis.support.lines import display_name
+from travis.support.registry import FORMATS
 
 log = logging.getLogger(__name__)
 

@@ -7,11 +7,11 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from travis.errors import InputError, UsageError
-from travis.files import PathLike, uncompressed_name, write_text
 from travis.formats.base import Contractions, Format, ReadOptions
-from travis.lines import display_name, read_lines
-from travis.registry import FORMATS
 from travis.sentence import Sentence
+from travis.support.files import PathLike, uncompressed_name, write_text
+from travis.support.lines import display_name, read_lines
+from travis.support.registry import FORMATS
 
 log = logging.getLogger(__name__)
 
@@ -109,15 +109,24 @@ def writer_of(name: str) -> Format:
     return FORMATS[name]()
 
 
-def read_annotated(path: PathLike, *, lenient: bool = False) -> list[Sentence]:
-    """The annotated sentences of a gold or training file, which must have some."""
+def is_usable(sentence: Sentence, partial: bool) -> bool:
+    return sentence.annotated or (partial and not sentence.supervision.is_empty)
+
+
+def read_annotated(
+    path: PathLike, *, lenient: bool = False, partial: bool = False
+) -> list[Sentence]:
+    """The annotated sentences of a gold or training file, which must have some.
+
+    `partial` also takes those in which only some words are labelled.
+    """
     sentences = list(read_sentences(path, lenient=lenient))
-    annotated = [sentence for sentence in sentences if sentence.annotated]
+    annotated = [sentence for sentence in sentences if is_usable(sentence, partial)]
     name = display_name(path)
     if not sentences:
         raise InputError("the file is empty; give an annotated cupt file", name)
     if len(annotated) < len(sentences):
-        line = next(s for s in sentences if not s.annotated).location[1]
+        line = next(s for s in sentences if not is_usable(s, partial)).location[1]
         if not annotated:
             raise InputError(BLIND, name, line)
         skipped = len(sentences) - len(annotated)

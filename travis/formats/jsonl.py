@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from travis import limits
 from travis.errors import InputError, summarise
 from travis.formats.base import Format, ReadOptions
 from travis.sentence import MISSING, MWE, Origin, Sentence, Token
+from travis.support import limits
 
 # Further keys, which a sentence has where its words do: a token's field, and its missing value.
 _COLUMNS = {

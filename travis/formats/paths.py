@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from travis.errors import InputError, UsageError
-from travis.files import STANDARD_STREAM, PathLike, uncompressed_name
 from travis.formats.inputs import format_by_suffix, writer_of
-from travis.registry import FORMATS
+from travis.support.files import STANDARD_STREAM, PathLike, uncompressed_name
+from travis.support.registry import FORMATS
 
 log = logging.getLogger(__name__)
 

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, ClassVar
 
-from travis import limits
 from travis.errors import InputError, TravisError, require_extra, summarise
 from travis.formats.base import Contractions, Format, ReadOptions
-from travis.languages import base_code, facts_of
-from travis.machine import without_torch
-from travis.normalising import normalise, normalise_with_offsets
-from travis.sentence import Sentence, Token, compose
+from travis.hardware.process import without_torch
+from travis.language.facts import base_code, facts_of
+from travis.language.spelling import compose, normalise, normalise_with_offsets
+from travis.sentence import Sentence, Token
+from travis.support import limits
 
 log = logging.getLogger(__name__)
 

@@ -2,9 +2,9 @@
 
 from datasets import Dataset
 
-from travis.files import PathLike
 from travis.formats.inputs import read_sentences
 from travis.formats.rows import features, row_of
+from travis.support.files import PathLike
 
 
 def load_dataset(path: PathLike) -> Dataset:

@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from travis import limits
-from travis.citation import is_unspaced
 from travis.errors import InputError, TravisError, require_extra, summarise
-from travis.files import PathLike, uncompressed_name
-from travis.languages import base_code
+from travis.language.citation import is_unspaced
+from travis.language.facts import base_code
 from travis.lexicon.entries import Entry
 from travis.lexicon.lists import read_list
-from travis.lines import display_name, read_lines
+from travis.support import limits
+from travis.support.files import PathLike, uncompressed_name
+from travis.support.lines import display_name, read_lines
 
 WORDNET_PREFIX = "wn:"
 

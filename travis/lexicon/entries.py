@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Literal, NamedTuple
 
-from travis.citation import is_unspaced
-from travis.languages import facts_of
-from travis.normalising import normalise
+from travis.language.citation import is_unspaced
+from travis.language.facts import facts_of
+from travis.language.spelling import normalise
 
 _PIECES = re.compile(r"[()\[\]]|[,;:]|[^\s()\[\],;:]+")
 _EDGES = '!?.…"“”„«»¿¡؟。！？*'

@@ -7,11 +7,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from travis.categories import UNNAMED
-from travis.citation import citation_form, join_words
-from travis.languages import facts_of
-from travis.lexicon.lemmatizer import AnalysedSentence, LookupLemmatizer, lemmatize
-from travis.sentence import MISSING, MWE, Sentence, fold
-from travis.stored import Stored
+from travis.language.citation import citation_form, join_words
+from travis.language.facts import facts_of
+from travis.language.lemmas import lemmatize
+from travis.language.spelling import fold
+from travis.lexicon.lemmatizer import AnalysedSentence, LookupLemmatizer
+from travis.sentence import MISSING, MWE, Sentence
+from travis.support.stored import Stored
 
 # A word's form, lemma and POS.
 Word = tuple[str, str, str]

@@ -1,36 +1,20 @@
 """The lemmas and POS that a system sees: the input's own, or guesses."""
 
-import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from os.path import commonprefix
 from typing import NamedTuple
 
 from travis.categories import UPOS
-from travis.languages import facts_of
-from travis.sentence import MISSING, Sentence, fold
-from travis.stored import Stored
-
-log = logging.getLogger(__name__)
+from travis.language.lemmas import lemmatize
+from travis.language.spelling import fold
+from travis.sentence import MISSING, Sentence
+from travis.support.stored import Stored
 
 _SUFFIX_LENGTHS = (3, 2, 1, 0)
 _STEM = 3
-_LEAST_WORDS, _MOST_UNKNOWN = 20, 0.8
 _HELD_OUT = 5
-
-
-@lru_cache(maxsize=1 << 16)
-def lemmatize(form: str, language: str | None) -> str:
-    """simplemma's lemma in lower case, or the form where it lacks the language."""
-    if not language or not form[:1].isalpha() or len(form) > 60:
-        return form.lower()
-    import simplemma
-
-    try:
-        return fold(simplemma.lemmatize(form, facts_of(language).lemmatizer))
-    except ValueError:
-        return form.lower()
 
 
 class AnalysedSentence(NamedTuple):
@@ -66,6 +50,8 @@ class LookupLemmatizer(Stored):
 
     @classmethod
     def fit(cls, sentences: Sequence[Sentence]) -> "LookupLemmatizer":
+        # Beside a corpus with lemmas, one of bare forms would pass its forms off as lemmas.
+        sentences = [s for s in sentences if any(t.lemma != MISSING for t in s.tokens)] or sentences
         lookup = cls._count(sentences)
         languages = {sentence.language for sentence in sentences}
         if lookup.has_lemmas and len(languages) == 1 and (language := languages.pop()):
@@ -167,45 +153,3 @@ class LookupLemmatizer(Stored):
 
 def _ending(form: str, length: int) -> str:
     return form[-length:] if length else ""
-
-
-def warn_if_unanalysed(training: Sequence[Sentence]) -> None:
-    tokens = [token for sentence in training for token in sentence.tokens]
-    if all(t.lemma == MISSING for t in tokens) or all(t.upos == MISSING for t in tokens):
-        log.warning("the training data has no lemmas or no POS: falling back to word forms")
-
-
-class InputAnalyser:
-    """Analyses input, and says once what will hurt the system."""
-
-    def __init__(self) -> None:
-        self._said: set[str] = set()
-
-    def analyse(
-        self, lemmatizer: LookupLemmatizer, sentences: Sequence[Sentence]
-    ) -> list[AnalysedSentence]:
-        """For a system that lives on lemmas and POS."""
-        analyses = [lemmatizer.analyse(sentence) for sentence in sentences]
-        self.check_tagset(analyses)
-        if 2 * sum(a.guessed and not a.foreign_tags for a in analyses) > len(analyses):
-            self.warn(
-                "the input has no lemmas or no POS: falling back to word forms, looked up in the "
-                "training vocabulary. Lemmatised CoNLL-U input finds more MWEs"
-            )
-        words = [form for analysis in analyses for form in analysis.forms if form[:1].isalpha()]
-        unknown = sum(word not in lemmatizer.words for word in words)
-        if len(words) >= _LEAST_WORDS and unknown > _MOST_UNKNOWN * len(words):
-            self.warn("most of the input's words are unknown. Is it in the model's language?")
-        return analyses
-
-    def check_tagset(self, analyses: Sequence[AnalysedSentence]) -> None:
-        if 20 * sum(analysis.foreign_tags for analysis in analyses) > len(analyses):
-            self.warn(
-                "the input's POS tags are of another tagset than the training data's, so they are "
-                "ignored. Tags of the same set, as a rule Universal POS, find more MWEs"
-            )
-
-    def warn(self, message: str) -> None:
-        if message not in self._said:
-            self._said.add(message)
-            log.warning("%s", message)

@@ -10,10 +10,10 @@ from pydantic import Field, model_validator
 from travis.lexicon.features import PRIOR_WEIGHTS, Match, extract_features, log_odds
 from travis.lexicon.lemmatizer import AnalysedSentence, LookupLemmatizer
 from travis.lexicon.matching import Key, Matcher, in_any_order, key_of
-from travis.logistic import choose_threshold, fit_logistic, sigmoid
 from travis.scoring.scorer import word_sets
 from travis.sentence import MWE, Sentence
-from travis.stored import Stored
+from travis.support.logistic import choose_threshold, fit_logistic, sigmoid
+from travis.support.stored import Stored
 
 FILE = "lexicon.json"
 Counts = dict[str, list[int]]
@@ -68,8 +68,9 @@ class Lexicon(Stored):
         """Each match is scored as if its sentence had not been seen, so no dev set is needed."""
         examples = []
         for sentence, analysis in zip(sentences, analyses, strict=True):
-            gold = word_sets(sentence)
-            matches = [m for m in self._matches(analysis) if sentence.annotates(m.category)]
+            gold, judge = word_sets(sentence), sentence.supervision.judge
+            found = self._matches(analysis)
+            matches = [m for m in found if judge(m.positions, m.category) is not None]
             local: Counts = {}
             for match in matches:
                 for feature in (*match.features, *match.gap_features):

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from travis import limits
 from travis.categories import as_spelled_by_parseme, group_of
-from travis.citation import is_unspaced
 from travis.errors import InputError, excerpt, summarise
-from travis.files import PathLike, uncompressed_name
+from travis.language.citation import is_unspaced
 from travis.lexicon.entries import Entry
-from travis.lines import display_name, read_lines
 from travis.sentence import MISSING, is_category
+from travis.support import limits
+from travis.support.files import PathLike, uncompressed_name
+from travis.support.lines import display_name, read_lines
 
 Row = tuple[int, list[str]]
 _EXPRESSION = re.compile(

@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from travis.categories import group_of
-from travis.citation import is_unspaced
-from travis.languages import Language, base_code, facts_of
+from travis.language.citation import is_unspaced
+from travis.language.facts import Language, base_code, facts_of
 from travis.lexicon.entries import Element, Entry, parse, required_words
 from travis.lexicon.matching import Matcher
 from travis.lexicon.sentence_index import SentenceIndex

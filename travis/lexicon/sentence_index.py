@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from travis.citation import is_unspaced
-from travis.languages import facts_of
-from travis.lexicon.lemmatizer import AnalysedSentence, lemmatize
+from travis.language.citation import is_unspaced
+from travis.language.facts import facts_of
+from travis.language.lemmas import lemmatize
+from travis.lexicon.lemmatizer import AnalysedSentence
 from travis.sentence import MISSING, Sentence
 
 Span = tuple[int, int]

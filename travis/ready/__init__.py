@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from travis.files import PathLike, sha256_of
+from travis.support.files import PathLike, sha256_of
 
 # On the shelf: the builds of the release whose checkpoints did not name theirs.
 FIRST_BUILDS = "first-builds.json"

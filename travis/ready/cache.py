@@ -8,14 +8,14 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from travis.device import cpu_instructions, has_bf16_instructions, has_int8_instructions
 from travis.errors import ModelError, TravisError, summarise
-from travis.machine import cache_folder
+from travis.hardware.processor import cpu_instructions, has_bf16_instructions, has_int8_instructions
 from travis.ready import build_of, shelf
 from travis.ready.package import BASE_FILES, Package, unpack
 from travis.sentence import Sentence
 from travis.storage.model_folder import EXPORT_RECORD, MANIFEST, ModelFolder
-from travis.systems.run import LoadOptions
+from travis.support.files import cache_folder
+from travis.systems.load_options import LoadOptions
 
 log = logging.getLogger(__name__)
 

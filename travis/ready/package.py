@@ -11,7 +11,6 @@ from safetensors.numpy import load, save, save_file
 
 from travis.categories import EDITION_2, UNNAMED
 from travis.errors import ModelError
-from travis.files import sha256_of, write_json
 from travis.storage.model_folder import (
     CARD,
     EXPORT_FILES,
@@ -25,7 +24,8 @@ from travis.storage.model_folder import (
     reading,
     write_manifest,
 )
-from travis.stored import Stored
+from travis.support.files import sha256_of, write_json
+from travis.support.stored import Stored
 
 PACKAGE_VERSION = 1
 PACKAGE = "package.json"

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from travis.language.spelling import fold
 from travis.scoring.scorer import word_sets
-from travis.sentence import MISSING, MWE, Sentence, fold
+from travis.sentence import MISSING, MWE, Sentence
 
 KINDS = {
     "correct": "✓ correct",

@@ -11,7 +11,7 @@ import jinja2
 
 from travis import drawing
 from travis.drawing import Mark, draw
-from travis.normalising import all_variants
+from travis.language.spelling import all_variants
 from travis.reporting.findings import KINDS, Expressions, findings
 from travis.scoring.measures import Measure
 from travis.scoring.reference import SeenMwes

@@ -5,12 +5,12 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from travis import limits
 from travis.categories import NOT_MWE
 from travis.errors import UsageError
 from travis.lexicon.expression_types import with_canonical_forms
 from travis.sentence import MWE, Sentence, is_category
-from travis.stored import Stored
+from travis.support import limits
+from travis.support.stored import Stored
 
 # Until they are decided: above the threshold, below it, or in only one of two files.
 Status = Literal["proposed", "doubtful", "disputed", "accepted", "rejected"]

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from travis.errors import TravisError
-from travis.files import write_text
 from travis.formats.cupt.writer import format_cupt
 from travis.review.store import Store
+from travis.support.files import write_text
 
 log = logging.getLogger(__name__)
 

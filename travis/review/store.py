@@ -5,17 +5,16 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from itertools import tee
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from travis.errors import TravisError, UsageError, summarise
-from travis.files import staged_file
 from travis.formats.cupt.reader import read_table
 from travis.formats.cupt.writer import format_cupt
 from travis.review.decisions import DECIDED, Edit, State, apply_edit, check_category
 from travis.sentence import Sentence, Token
+from travis.support.files import staged_file
 
 FORMAT_VERSION = 1
 FILE = "review.sqlite"
@@ -62,7 +61,7 @@ class Row(NamedTuple):
 
 def create_store(path: Path, starts: Iterable[Start], facts: dict[str, Any]) -> None:
     rows, others = tee(start for start in starts if start.sentence.tokens)
-    blind = (replace(start.sentence, mwes=(), annotated=False) for start in others)
+    blind = (start.sentence.without_annotation() for start in others)
     with staged_file(path) as staging, closing(sqlite3.connect(staging)) as database, database:
         database.executescript(_SCHEMA)
         number = 0

@@ -6,7 +6,8 @@ from itertools import zip_longest
 
 from travis.errors import InputError, excerpt
 from travis.formats.inputs import BLIND
-from travis.sentence import Sentence, fold
+from travis.language.spelling import fold
+from travis.sentence import Sentence
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from travis.errors import InputError
-from travis.files import PathLike
 from travis.formats.paths import files_in, output_stem
+from travis.support.files import PathLike
 
 
 def _key(relative: PathLike) -> str:

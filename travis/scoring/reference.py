@@ -6,10 +6,11 @@ from itertools import groupby
 from unicodedata import is_normalized
 
 from travis.errors import InputError
-from travis.files import PathLike
 from travis.formats.inputs import read_annotated, read_dev
 from travis.formats.paths import annotated_files
-from travis.sentence import MISSING, MWE, Sentence, compose
+from travis.language.spelling import compose
+from travis.sentence import MISSING, MWE, Sentence
+from travis.support.files import PathLike
 
 
 def _composed(text: str) -> str:

@@ -10,14 +10,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from travis.errors import InputError, UsageError
-from travis.files import PathLike, write_text
 from travis.formats.inputs import read_sentences
-from travis.lines import display_name, read_lines
+from travis.language.spelling import compose
 from travis.scoring.alignment import line_up
 from travis.scoring.pairing import pair_by_name, test_files
 from travis.scoring.reference import SeenMwes, read_reference
 from travis.scoring.scorer import Scores, score_pairs
-from travis.sentence import Sentence, compose
+from travis.sentence import Sentence
+from travis.support.files import PathLike, write_text
+from travis.support.lines import display_name, read_lines
 
 log = logging.getLogger(__name__)
 

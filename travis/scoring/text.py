@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Protocol
 
 from travis.scoring.measures import Measure, average, ratio
-from travis.tables import printable
+from travis.support.tables import printable
 
 # The official scorer's label for each breakdown, and ours for the paper's.
 LABELS = {

@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from travis import limits
 from travis.sentence import Sentence
+from travis.support import limits
 from travis.systems.identifier import Identifier
 
 # How long the first request waits for company, as a share of the last batch's time, and at most.

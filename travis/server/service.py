@@ -9,11 +9,12 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from travis import __version__, limits
+from travis import __version__
 from travis.drawing import Mark, draw
 from travis.sentence import Sentence
 from travis.server.batching import Batcher, QueueFull
 from travis.server.running import PAGES, new_app
+from travis.support import limits
 from travis.systems.identifier import Identifier
 
 

@@ -9,11 +9,11 @@ import jinja2
 from huggingface_hub import EvalResult, ModelCardData
 from langcodes import tag_is_valid
 
-from travis.files import write_text
-from travis.languages import base_code
-from travis.registry import SYSTEMS
+from travis.language.facts import base_code
 from travis.storage.model_folder import CARD, ModelFolder, read_record, reading
-from travis.tables import escape, markdown_table
+from travis.support.files import write_text
+from travis.support.registry import SYSTEMS
+from travis.support.tables import escape, markdown_table
 
 _NON_COMMERCIAL = re.compile(r"non[- ]?commercial|\bBY[- ]NC\b", re.IGNORECASE)
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from travis.errors import ModelError, TravisError
-from travis.files import flush_to_disk
-from travis.interrupts import uninterrupted
 from travis.storage.model_folder import MANIFEST, Manifest, ModelFolder, own_files
+from travis.support.files import flush_to_disk
+from travis.support.interrupts import uninterrupted
 
 
 def check_target(target: Path, overwrite: bool) -> list[str]:

@@ -11,9 +11,9 @@ import numpy as np
 from safetensors import numpy as safe_numpy
 
 from travis.errors import ModelError, TravisError, summarise
-from travis.files import read_json, write_json
-from travis.languages import base_code
-from travis.stored import Stored
+from travis.language.facts import base_code
+from travis.support.files import read_json, write_json
+from travis.support.stored import Stored
 
 FORMAT_VERSION = 1
 RECORD_VERSION = 1

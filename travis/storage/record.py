@@ -12,7 +12,6 @@ from typing import Any
 from travis import __version__
 from travis.corpora.editions import OFFICIAL_URL, Corpus
 from travis.corpora.training_data import UNNAMED_LANGUAGE, TrainingData
-from travis.files import sha256_of, write_json
 from travis.scoring.scorer import Scores
 from travis.storage.card import write_card
 from travis.storage.model_folder import (
@@ -23,6 +22,7 @@ from travis.storage.model_folder import (
     read_record,
     read_versioned,
 )
+from travis.support.files import sha256_of, write_json
 
 _LIBRARIES = (
     "torch",
@@ -43,7 +43,7 @@ def new_record(
         "format_version": RECORD_VERSION,
         **identity,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
-        "corpora": [_credit(part.corpus) for part in data.parts if part.corpus],
+        "corpora": _credits(data),
         "held_out": [part.name or part.language for part in data.parts if part.held_out],
         "versions": {
             "travis": __version__,
@@ -53,6 +53,15 @@ def new_record(
         "scores": {},
         **facts,
     }
+
+
+def _credits(data: TrainingData) -> list[dict[str, Any]]:
+    """A licence that a mix states is kept as `terms`, and settles what the README leaves open."""
+    return [
+        _credit(part.corpus) | ({"terms": part.licence} if part.licence else {})
+        for part in data.parts
+        if part.corpus
+    ]
 
 
 def _credit(corpus: Corpus) -> dict[str, Any]:
@@ -90,7 +99,7 @@ def base_model_of(model: ModelFolder) -> str | None:
 def inherited_corpora(parents: Iterable[Path], data: TrainingData) -> list[dict[str, Any]]:
     """The credits of the further corpora that reach a model through those it learns from."""
     records = [read_record(path) for path in parents if (path / RUN_RECORD).is_file()]
-    known = [_credit(part.corpus) for part in data.parts if part.corpus]
+    known = _credits(data)
     direct = len(known)
     for record in records:
         for credit in (*record.get("corpora", []), *record.get("inherited_corpora", [])):

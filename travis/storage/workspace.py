@@ -11,9 +11,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from travis.errors import TravisError
-from travis.files import write_json
 from travis.storage.installing import check_target, install_model
 from travis.storage.model_folder import RUN_RECORD, read_record, read_versioned
+from travis.support.files import write_json
 
 log = logging.getLogger(__name__)
 

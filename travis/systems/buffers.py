@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from travis import limits
 from travis.errors import InputError
 from travis.sentence import MWE, Sentence
+from travis.support import limits
 
 # Enough words to sort into even batches, and few enough to keep memory flat.
 BUFFER_WORDS = 10_000

@@ -7,26 +7,28 @@ from typing import Any, ClassVar, Self
 
 from travis.categories import unwanted_categories
 from travis.corpora.fingerprints import Overlap
+from travis.corpora.normalizer import Normalizer
 from travis.errors import ModelError, UsageError
-from travis.files import PathLike, claim_output, write_text
 from travis.formats.base import Contractions
 from travis.formats.inputs import read_input, writer_of
 from travis.formats.rows import tag_rows
 from travis.formats.text import TextSplitter
-from travis.languages import language_code
+from travis.language.codes import language_code
 from travis.lexicon.dictionaries import read_dictionary
 from travis.lexicon.expression_types import ExpressionTypes, words_at
 from travis.lexicon.lemmatizer import LookupLemmatizer
 from travis.lexicon.lists import read_list
-from travis.normalising import Speller, VocabularySpeller
 from travis.sentence import MWE, Sentence, confident
-from travis.settings import Settings
+from travis.settings.systems import Settings
 from travis.storage.installing import copy_model
 from travis.storage.model_folder import Manifest, ModelFolder
+from travis.storage.upgrades import normalizer_of
+from travis.support.files import PathLike, claim_output, write_text
 from travis.systems.buffers import Buffer, in_buffers, within_limits
-from travis.systems.memory import ANY_LANGUAGE, Memory
-from travis.systems.run import LoadOptions, Run
-from travis.systems.user_lists import Knowledge, UserLists
+from travis.systems.load_options import LoadOptions
+from travis.systems.run import Run
+from travis.systems.training_summary import ANY_LANGUAGE, TrainingSummary
+from travis.systems.user_lists import LanguageResources, UserLists
 
 Sentences = Iterable[Sentence | Sequence[str]]
 Categories = str | Iterable[str] | None
@@ -46,13 +48,13 @@ class Identifier(ABC):
 
     def __init__(self, manifest: Manifest | None = None) -> None:
         self.manifest = manifest or Manifest(system="")
-        self.memory, self.lists = Memory(), UserLists()
+        self.memory, self.lists = TrainingSummary(), UserLists()
         self.folder: ModelFolder | None = None
         self.language: str | None = None  # from `travis.load`, for calls that name none
         self.wanted_categories: Categories = None
         self._threshold: float | None = None
-        self._speller = Speller()
-        self._knowledge: dict[str | None, Knowledge] = {}
+        self._normalizer = Normalizer()
+        self._knowledge: dict[str | None, LanguageResources] = {}
 
     @classmethod
     @abstractmethod
@@ -84,29 +86,28 @@ class Identifier(ABC):
     def lemmatizer(self, language: str | None) -> LookupLemmatizer | None:
         return None
 
-    def types_of_release_1(self) -> ExpressionTypes:
-        return ExpressionTypes()
-
     def dictionary_weights(self) -> Mapping[str, float] | None:
         """None for a system whose `find` weighs the dictionary's matches."""
         return self.manifest.dictionary_weights or {}
 
     def attach(self, folder: ModelFolder) -> None:
         """Complete a loaded system with what every model's folder holds."""
-        self.folder, self.manifest, self.memory = folder, folder.manifest, Memory.load(folder)
+        self.folder, self.manifest, self.memory = (
+            folder,
+            folder.manifest,
+            TrainingSummary.load(folder),
+        )
         self.lists.dictionary.extend(self.memory.dictionary)
-        if not self.manifest.normalised:
-            lookup = self.lemmatizer(None)
-            self._speller = VocabularySpeller(lookup.vocabulary if lookup else ())
+        self._normalizer = normalizer_of(folder, self.lemmatizer(None))
 
     def forget(self) -> None:
         """Drop what was worked out from the manifest and the memory, which have changed."""
         self._knowledge.clear()
 
-    def knowledge(self, language: str | None) -> Knowledge:
+    def knowledge(self, language: str | None) -> LanguageResources:
         if language not in self._knowledge:
-            types = self.memory.types or {ANY_LANGUAGE: self.types_of_release_1()}
-            self._knowledge[language] = Knowledge(
+            types = self.memory.types
+            self._knowledge[language] = LanguageResources(
                 types.get(self.manifest.in_mix(language) or ANY_LANGUAGE, ExpressionTypes()),
                 self.lemmatizer(language),
                 {tuple(words): form for form, words in self.contractions(language).items()},
@@ -222,7 +223,7 @@ class Identifier(ABC):
         """The sentence in the model's spelling, and with its language."""
         only = self.languages[0] if len(self.languages) == 1 else None
         code = language or sentence.language or self.language or only
-        return self._speller(sentence, code and code.upper())
+        return self._normalizer(sentence, code and code.upper())
 
     def _finish(
         self, sentence: Sentence, found: list[MWE], threshold: float | None, hidden: set[str]

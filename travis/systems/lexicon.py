@@ -5,17 +5,18 @@ from pathlib import Path
 from typing import Any, Self
 
 from travis.decoding.selection import Constraints, best_analysis
-from travis.files import write_json
-from travis.lexicon.expression_types import ExpressionTypes
-from travis.lexicon.lemmatizer import InputAnalyser, LookupLemmatizer, warn_if_unanalysed
+from travis.lexicon.input_checks import InputAnalyser, warn_if_unanalysed
+from travis.lexicon.lemmatizer import LookupLemmatizer
 from travis.lexicon.lexicon import FILE, Lexicon
-from travis.logistic import LEAST_CONFIDENCE
 from travis.sentence import MWE, Sentence, confident
-from travis.settings import LexiconSettings
+from travis.settings.systems import LexiconSettings
 from travis.storage.model_folder import Manifest, ModelFolder
+from travis.support.files import write_json
+from travis.support.logistic import LEAST_CONFIDENCE
 from travis.systems.identifier import Identifier
 from travis.systems.limitations import SEEN_ONLY, USES_LEMMAS
-from travis.systems.run import LoadOptions, Run
+from travis.systems.load_options import LoadOptions
+from travis.systems.run import Run
 
 
 class LexiconIdentifier(Identifier):
@@ -58,6 +59,3 @@ class LexiconIdentifier(Identifier):
 
     def lemmatizer(self, language: str | None) -> LookupLemmatizer:
         return self._lexicon.lemmatizer
-
-    def types_of_release_1(self) -> ExpressionTypes:
-        return ExpressionTypes.from_keys(self._lexicon.entries)

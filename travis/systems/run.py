@@ -1,4 +1,4 @@
-"""What a system is given to fit, and to load."""
+"""What a system is given to fit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,11 +7,10 @@ from typing import Any
 
 from travis.corpora.fingerprints import Fingerprints
 from travis.corpora.training_data import TrainingData
-from travis.device import BACKENDS, Hardware
-from travis.errors import UsageError
+from travis.hardware.devices import Hardware
 from travis.lexicon.patterns import EntryList
 from travis.sentence import Sentence
-from travis.settings import Settings
+from travis.settings.systems import Settings
 from travis.storage.model_folder import ModelFolder
 
 
@@ -43,13 +42,3 @@ class Run:
     def sentences(self) -> list[Sentence]:
         """All that the final model is to learn from."""
         return self.data.train + self.data.dev if self.fit_dev else self.data.train
-
-
-@dataclass(frozen=True)
-class LoadOptions:
-    backend: str = "auto"
-    hardware: Hardware = field(default_factory=Hardware)
-
-    def __post_init__(self) -> None:
-        if self.backend not in BACKENDS:
-            raise UsageError(f"the back end is one of {', '.join(BACKENDS)}, not {self.backend!r}")

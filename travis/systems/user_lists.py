@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from travis.categories import UNNAMED
-from travis.citation import citation_form
 from travis.decoding.dictionary import HIT_WEIGHTS, hit_features, score_hit
-from travis.languages import facts_of
+from travis.language.citation import citation_form
+from travis.language.facts import facts_of
 from travis.lexicon.expression_types import ExpressionTypes, words_at
 from travis.lexicon.lemmatizer import AnalysedSentence, LookupLemmatizer
 from travis.lexicon.patterns import EntryList, Hit
@@ -18,7 +18,7 @@ _REORDERED_CONFIDENCE = 0.6
 
 
 @dataclass
-class Knowledge:
+class LanguageResources:
     """What a model knows of one language."""
 
     types: ExpressionTypes
@@ -44,7 +44,7 @@ class UserLists:
         self,
         sentence: Sentence,
         found: Iterable[MWE],
-        knowledge: Knowledge,
+        knowledge: LanguageResources,
         hit_weights: Mapping[str, float] | None,
     ) -> list[MWE]:
         """`hit_weights` is None for a system that has weighed the dictionary itself."""
@@ -59,7 +59,7 @@ class UserLists:
         self,
         index: SentenceIndex,
         mwes: dict[tuple[int, ...], MWE],
-        knowledge: Knowledge,
+        knowledge: LanguageResources,
         weights: Mapping[str, float] | None,
     ) -> None:
         types, hits = knowledge.types, self.dictionary.find(index) if self.dictionary else []
@@ -81,7 +81,7 @@ class UserLists:
                     taken.update(hit.positions)
 
     def _mark(
-        self, index: SentenceIndex, mwes: dict[tuple[int, ...], MWE], knowledge: Knowledge
+        self, index: SentenceIndex, mwes: dict[tuple[int, ...], MWE], knowledge: LanguageResources
     ) -> None:
         free_order = facts_of(index.sentence.language).free_order
         hits = self.marked.find(index) if self.marked else []
@@ -100,14 +100,16 @@ class UserLists:
             mwes[hit.positions] = _from_entry(MWE(hit.positions, category, confidence), hit)
             self.marked.matched.add(hit.number)
 
-    def finish(self, sentence: Sentence, mwes: Iterable[MWE], knowledge: Knowledge) -> list[MWE]:
+    def finish(
+        self, sentence: Sentence, mwes: Iterable[MWE], knowledge: LanguageResources
+    ) -> list[MWE]:
         """Each with its dictionary form, and without the excluded ones."""
         named = [mwe if mwe.canonical else _named(sentence, mwe, knowledge) for mwe in mwes]
         return [
             mwe for mwe in named if not (self.excluded and self._excludes(sentence, mwe, knowledge))
         ]
 
-    def _excludes(self, sentence: Sentence, mwe: MWE, knowledge: Knowledge) -> bool:
+    def _excludes(self, sentence: Sentence, mwe: MWE, knowledge: LanguageResources) -> bool:
         """Whether an entry names the MWE's words, whatever stands between them, or its citation."""
         words = Sentence(
             tuple(sentence.tokens[p] for p in mwe.positions), language=sentence.language
@@ -126,7 +128,7 @@ def _from_entry(mwe: MWE, hit: Hit) -> MWE:
     return replace(mwe, canonical=hit.entry.text, entry=hit.entry.columns or {})
 
 
-def _named(sentence: Sentence, mwe: MWE, knowledge: Knowledge) -> MWE:
+def _named(sentence: Sentence, mwe: MWE, knowledge: LanguageResources) -> MWE:
     words = words_at(sentence, mwe.positions, knowledge.lookup)
     known = knowledge.types.get(words)
     canonical = known and known.canonical

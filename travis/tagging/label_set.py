@@ -9,10 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from travis.logistic import softmax
 from travis.sentence import Sentence
-from travis.settings import Scheme
-from travis.stored import Stored
+from travis.settings.systems import Scheme
+from travis.support.logistic import softmax
+from travis.support.stored import Stored
 from travis.tagging.schemes import OUTSIDE, Layer, assign_layers, encode
 
 
@@ -45,30 +45,29 @@ class LabelSet(Stored):
         layered = logits[:, count:].reshape(len(logits), len(self.layers), 3)
         return softmax(logits[:, :count]), softmax(layered)
 
-    def soft_targets(self, logits: np.ndarray) -> np.ndarray:
-        plain, layered = self.probabilities(logits)
-        return np.hstack([plain, layered.reshape(len(logits), -1)]).astype(np.float32)
+    def tag_ids(self, sentence: Sentence) -> tuple[list[int], list[tuple[int, int, int]]]:
+        """Each word's plain tag, and a (word, layer, tag) for each B (1) and I (2) in a layer."""
+        mwes = [mwe for mwe in sentence.mwes if mwe.category in self.categories]
+        marks = [
+            (position, self.layers.index(layer), 1 + (position != mwe.positions[0]))
+            for mwe, layer in assign_layers(mwes)
+            if layer in self.layers
+            for position in mwe.positions
+        ]
+        return [self._label_ids[tag] for tag in encode(mwes, len(sentence))], marks
+
+    @cached_property
+    def _label_ids(self) -> dict[str, int]:
+        return {label: index for index, label in enumerate(self.labels)}
 
     def targets(self, sentence: Sentence) -> np.ndarray:
         """The gold tags as probabilities, in the layout of the logits."""
-        count = len(self.labels)
-        targets = np.zeros((len(sentence), self.width), dtype=np.float32)
-        mwes = [mwe for mwe in sentence.mwes if mwe.category in self.categories]
-        columns = [self.labels.index(tag) for tag in encode(mwes, len(sentence))]
-        targets[range(len(sentence)), columns] = 1
-        targets[:, count::3] = 1
-        for mwe, layer in assign_layers(mwes):
-            if layer in self.layers:
-                at = count + 3 * self.layers.index(layer)
-                targets[mwe.positions[0], at : at + 3] = (0, 1, 0)
-                targets[list(mwe.positions[1:]), at : at + 3] = (0, 0, 1)
-        return targets
-
-    def annotated(self, sentence: Sentence) -> np.ndarray:
-        """Which columns of the logits the sentence's annotation speaks of."""
-        plain = [sentence.annotates(name) for name in self.categories for _ in "BI"]
-        layers = [sentence.annotates(layer.category) for layer in self.layers for _ in "OBI"]
-        return np.array([True, *plain, *layers])
+        plain, marks = self.tag_ids(sentence)
+        layered = np.zeros((len(sentence), len(self.layers)), dtype=int)
+        for word, layer, tag in marks:
+            layered[word, layer] = tag
+        parts = np.eye(len(self.labels))[plain], np.eye(3)[layered].reshape(len(sentence), -1)
+        return np.hstack(parts).astype(np.float32)
 
     def plain_tags(self, logits: np.ndarray) -> list[str]:
         return [self.labels[best] for best in logits[:, : len(self.labels)].argmax(axis=1)]

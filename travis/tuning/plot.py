@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from optuna.distributions import CategoricalDistribution
 
-from travis.files import staged_file
+from travis.support.files import staged_file
 from travis.tuning.space import Space
 
 _COLUMNS = 4

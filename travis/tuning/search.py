@@ -14,16 +14,16 @@ from sqlalchemy import URL
 from sqlalchemy.exc import DatabaseError
 from tqdm import tqdm
 
-from travis.config import format_config
 from travis.corpora.training_data import Part, TrainingData
 from travis.errors import TravisError
-from travis.files import write_json, write_text
-from travis.registry import SYSTEMS
 from travis.scoring.measures import average
 from travis.scoring.scorer import score
 from travis.sentence import Sentence
-from travis.settings import Settings
+from travis.settings.files import format_config
+from travis.settings.systems import Settings
 from travis.storage.workspace import differences, exclusive
+from travis.support.files import write_json, write_text
+from travis.support.registry import SYSTEMS
 from travis.systems.run import Run
 from travis.tuning.plot import plot_trials
 from travis.tuning.space import Space, trend, with_values

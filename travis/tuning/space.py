@@ -13,9 +13,9 @@ from optuna.distributions import (
     IntDistribution,
 )
 
-from travis.config import CONFIGS, line_of, read_config
 from travis.errors import InputError, summarise
-from travis.settings import Settings
+from travis.settings.files import CONFIGS, line_of, read_config
+from travis.settings.systems import Settings
 
 Space = dict[str, BaseDistribution]
 

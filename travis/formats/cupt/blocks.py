@@ -5,9 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from travis import limits
 from travis.errors import InputError
-from travis.files import uncompressed_name
 from travis.formats.cupt.columns import (
     CONLLU_COLUMNS,
     CUPT_COLUMNS,
@@ -18,6 +16,8 @@ from travis.formats.cupt.columns import (
     TEXT,
 )
 from travis.sentence import MWE, Origin
+from travis.support import limits
+from travis.support.files import uncompressed_name
 
 log = logging.getLogger(__name__)
 

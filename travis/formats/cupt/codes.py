@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Iterable
 
-from travis import limits
-from travis.categories import NOT_MWE
 from travis.errors import InputError, excerpt
 from travis.formats.cupt.columns import NO_MWE
-from travis.sentence import MISSING, MWE, compose
+from travis.language.spelling import compose
+from travis.sentence import MISSING, MWE
+from travis.support import limits
 
 _CODE = re.compile(r"([0-9]{1,9})(?:\s*:\s*(\S+))?")
 # The official scorer's name for a missing category.
@@ -75,7 +75,7 @@ class CodeCollector:
             sorted(
                 MWE(tuple(positions), self.categories.get(number, _UNLABELLED))
                 for number, positions in self.positions.items()
-                if positions and self.categories.get(number) != NOT_MWE
+                if positions
             )
         )
 

@@ -24,7 +24,7 @@ def format_conllu(sentences: Iterable[Sentence]) -> Iterator[str]:
         if sentence.annotated != annotated:
             annotated = sentence.annotated
             yield f"# parseme_annotated = {'yes' if annotated else 'no'}\n"
-        cells = ["" if c == NO_MWE else c for c in format_cells(sentence.mwes, len(sentence))]
+        cells = ["" if c == NO_MWE else c for c in format_cells(sentence.spans, len(sentence))]
         yield from conllu_lines(block_of(sentence, number), cells)
 
 

@@ -6,9 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
-from travis import limits
 from travis.errors import InputError, excerpt
-from travis.files import PathLike
 from travis.formats.cupt.blocks import Block, split_blocks
 from travis.formats.cupt.codes import CodeCollector, Readable, Report
 from travis.formats.cupt.columns import (
@@ -22,8 +20,10 @@ from travis.formats.cupt.columns import (
     TEXT,
     cell_in_misc,
 )
-from travis.lines import display_name, read_lines
 from travis.sentence import MISSING, Sentence, Token
+from travis.support import limits
+from travis.support.files import PathLike
+from travis.support.lines import display_name, read_lines
 
 log = logging.getLogger(__name__)
 
@@ -105,7 +105,7 @@ def _parse_block(block: Block, rows: list[int], codes: bool, report: Report) -> 
     )
     tokens: list[Token] = []
     coded: list[tuple[str, range, int]] = []
-    annotated, previous_id = True, 0
+    annotated, previous_id, outside = True, 0, list[int]()
     for row in rows:
         line, position = block.first_line + row, len(tokens)
         cells = block.lines[row].rstrip("\r\n").split("\t")
@@ -130,6 +130,8 @@ def _parse_block(block: Block, rows: list[int], codes: bool, report: Report) -> 
             tokens.append(Token(cells[at_form], lemma, upos, head, cells[at_deprel]))
             block.word_rows.append(row)
             annotated = annotated and cell != MISSING
+            if cell == NO_MWE:
+                outside.append(position)
         else:
             covered = int(row_id[2]) - int(row_id[1]) + 1 if row_id[2] else 0
             block.other_rows.append(row)
@@ -151,7 +153,8 @@ def _parse_block(block: Block, rows: list[int], codes: bool, report: Report) -> 
     text = next((found[1].rstrip("\t") for c in comments if (found := TEXT.match(c))), None)
     ids = (found[1].split() for c in comments if (found := SOURCE_ID.match(c) or SENT_ID.match(c)))
     name = next((fields[-1] for fields in ids if fields), None)
-    return Sentence(tuple(tokens), block.mwes, annotated, text, block, name)
+    known = frozenset(() if annotated else outside)
+    return Sentence(tuple(tokens), block.mwes, annotated, text, block, name, outside=known)
 
 
 def _read_codes(

@@ -5,14 +5,14 @@ from itertools import chain
 from typing import Any
 
 from travis.errors import InputError, excerpt
-from travis.files import PathLike
 from travis.formats.cupt.blocks import Block
 from travis.formats.cupt.codes import parse_cell
 from travis.formats.cupt.columns import HEADER, MWE_COLUMN, NO_MWE, SOURCE_ID, split_row
 from travis.formats.cupt.edition_rules import EditionRules
 from travis.formats.cupt.reader import parse_lines
-from travis.lines import display_name, read_lines
 from travis.sentence import MISSING
+from travis.support.files import PathLike
+from travis.support.lines import display_name, read_lines
 
 
 def find_problems(

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
 from travis.errors import TravisError
-from travis.files import PathLike, write_text
 from travis.formats.cupt.blocks import Block, is_comment
 from travis.formats.cupt.codes import format_cells
 from travis.formats.cupt.columns import (
@@ -21,6 +20,7 @@ from travis.formats.cupt.columns import (
     split_row,
 )
 from travis.sentence import MISSING, Sentence, Token
+from travis.support.files import PathLike, write_text
 
 _BREAKS = re.compile("[\t\n\r\v\f\0\x1c-\x1e\x85\u2028\u2029]")
 
@@ -39,10 +39,12 @@ def format_cupt(sentences: Iterable[Sentence], *, complete: bool = False) -> Ite
         if len(block.word_rows) != len(sentence):
             raise TravisError(f"sentence {number} no longer has the words that it was read with")
         lines, columns = block.lines, block.columns
-        if complete or (sentence.mwes, sentence.annotated) != (block.mwes, block.annotated):
-            cells = format_cells(sentence.mwes, len(sentence))
+        if complete or (sentence.spans, sentence.annotated) != (block.mwes, block.annotated):
+            cells = format_cells(sentence.spans, len(sentence))
             filler = NO_MWE if sentence.annotated else MISSING
-            lines = replace_cells(block, [filler if c == NO_MWE else c for c in cells], filler)
+            known = sentence.outside
+            cells = [filler if c == NO_MWE and p not in known else c for p, c in enumerate(cells)]
+            lines = replace_cells(block, cells, filler)
             columns = with_mwe_column(columns)
         if complete:
             lines = _completed(lines, block, number)

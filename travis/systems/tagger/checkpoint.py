@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
 from travis.errors import TravisError, summarise
-from travis.files import staged_file
+from travis.support.files import staged_file
 
 Tensors = dict[str, torch.Tensor]
 

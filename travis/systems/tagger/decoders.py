@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from travis.decoding.decoder import Decoder, Decoding
-from travis.files import write_json
 from travis.lexicon.lexicon import FILE, Lexicon
 from travis.storage.model_folder import Manifest, ModelFolder, reading
+from travis.support.files import write_json
 from travis.tagging.label_set import LabelSet
 
 

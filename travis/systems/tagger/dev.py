@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from itertools import islice
 from statistics import fmean
 
-from travis.corpora.training_data import Part
+from travis.corpora.training_data import Part, TrainingData
 from travis.decoding.calibration import DevSet, calibrate, fit_scorer, fit_threshold
 from travis.decoding.decoder import Decoder
 from travis.decoding.dictionary import DictionarySource
 from travis.decoding.scorer import Scorer
 from travis.encoder.batches import Output
 from travis.lexicon.expression_types import ExpressionTypes
+from travis.lexicon.patterns import EntryList
 from travis.scoring.scorer import Scores, score
 from travis.sentence import Sentence
-from travis.settings import BertSettings
-from travis.systems.run import Run
+from travis.settings.systems import BertSettings
 from travis.tagging.label_set import LabelSet
 from travis.tagging.schemes import OUTSIDE, encode
 
@@ -38,23 +38,27 @@ class Calibration:
 
 
 def fit_decoders(
-    run: Run, settings: BertSettings, label_set: LabelSet, sentences: Sequence[Sentence]
+    sentences: Sequence[Sentence],
+    languages: Sequence[str] | None,
+    settings: BertSettings,
+    label_set: LabelSet,
+    dictionary: EntryList,
 ) -> dict[str | None, Decoder]:
-    """Yet to be calibrated."""
+    """Decoders that are yet to be calibrated: one, and for a mix one for each of `languages`."""
 
     def fit(own: Sequence[Sentence], settings: BertSettings) -> Decoder:
         decoder = Decoder.fit(own, label_set, settings)
-        if run.dictionary:
+        if dictionary:
             types = ExpressionTypes.fit(own)
-            decoder.sources.append(DictionarySource(entries=run.dictionary, types=types))
+            decoder.sources.append(DictionarySource(entries=dictionary, types=types))
         return decoder
 
-    if not run.data.is_mix:
+    if languages is None:
         return {None: fit(sentences, settings)}
     default = fit(sentences, settings.model_copy(update={"lexicon": False}))
     decoders: dict[str | None, Decoder] = {None: default}
     pooled = default.decoding.constraints
-    for language in run.data.languages:
+    for language in languages:
         own = [sentence for sentence in sentences if sentence.language == language]
         decoder = decoders[language] = fit(own, settings)
         # The pool speaks for the categories that the language's corpora do not annotate.
@@ -67,15 +71,18 @@ def fit_decoders(
 
 
 def calibrate_decoders(
-    run: Run, decoders: Mapping[str | None, Decoder], outputs: Sequence[Output], *, forms: bool
+    data: TrainingData,
+    decoders: Mapping[str | None, Decoder],
+    outputs: Sequence[Output],
+    parent: Scorer | None,
+    *,
+    forms: bool,
 ) -> Calibration:
     """`forms` also fits the weights for input that has nothing but words."""
-    parts = [part for part in run.data.parts if part.dev]
-    stored = run.parent.manifest.shared_scorer if run.parent else None
-    parent = Scorer.model_validate(stored) if stored else None
-    if run.data.is_mix:
+    parts = [part for part in data.parts if part.dev]
+    if data.is_mix:
         return _calibrate_mix(parts, decoders, outputs, parent, forms)
-    threshold, tagged = calibrate(decoders[None], run.data.dev, outputs, parent, forms=forms)
+    threshold, tagged = calibrate(decoders[None], data.dev, outputs, parent, forms=forms)
     return Calibration({None: threshold}, _scores(parts, tagged))
 
 
@@ -89,7 +96,11 @@ def _calibrate_mix(
     """One scorer for all languages, from which each with natural dev data goes on to its own."""
     rest = iter(outputs)
     rows = [list(islice(rest, len(part.dev))) for part in parts]
-    natural = [(part, own) for part, own in zip(parts, rows, strict=True) if part.calibrates]
+    natural = [
+        (part, own)
+        for part, own in zip(parts, rows, strict=True)
+        if part.calibrates and not part.is_partial
+    ]
     devs = [DevSet.describe(decoders[p.language], p.dev, own, forms=forms) for p, own in natural]
     languages = [language for language in decoders if language]
     priors = [decoders[language] for language in languages]
@@ -134,7 +145,7 @@ def tag_report(label_set: LabelSet, dev: Sequence[Sentence], outputs: Sequence[O
     gold = [encode(sentence.mwes, len(sentence)) for sentence in dev]
     pred = [
         [
-            tag if sentence.annotates(tag[2:]) else OUTSIDE
+            tag if sentence.supervision.annotates(tag[2:]) else OUTSIDE
             for tag in label_set.plain_tags(row.logits)
         ]
         for sentence, row in zip(dev, outputs, strict=True)

@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from travis.device import Hardware, computing
 from travis.encoder.batches import Backend
 from travis.encoder.export.fused import MATRICES, can_fuse, write_fused
 from travis.encoder.export.quantising import Seen, watching_inputs
@@ -28,11 +27,13 @@ from travis.encoder.onnx_backend import (
     probe_batch,
 )
 from travis.errors import TravisError, summarise
-from travis.files import flush_to_disk, write_json
+from travis.hardware.computing import computing
+from travis.hardware.devices import Hardware
 from travis.scoring.scorer import score_pairs
 from travis.sentence import Sentence, confident
 from travis.storage.model_folder import ModelFolder, checksum, reading
-from travis.systems.run import LoadOptions
+from travis.support.files import flush_to_disk, write_json
+from travis.systems.load_options import LoadOptions
 from travis.systems.tagger.system import Tagger
 
 log = logging.getLogger(__name__)

@@ -15,7 +15,7 @@ from tqdm import tqdm
 from transformers import get_linear_schedule_with_warmup
 
 from travis.errors import TravisError
-from travis.interrupts import uninterrupted
+from travis.support.interrupts import uninterrupted
 from travis.systems.tagger.checkpoint import (
     Progress,
     Tensors,
@@ -24,8 +24,8 @@ from travis.systems.tagger.checkpoint import (
     restore_optimiser,
     save_checkpoint,
 )
-from travis.systems.tagger.examples import Plan
 from travis.systems.tagger.module import TrainingModule
+from travis.systems.tagger.planning import Plan
 
 log = logging.getLogger(__name__)
 

@@ -1,4 +1,4 @@
-"""A network in training: which weights move, and the loss that moves them."""
+"""A network in training: which weights move, and how fast."""
 
 import hashlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -13,8 +13,9 @@ from torch.nn import functional
 from travis.encoder.adapters import LowRankUpdate, RowUpdates, adapt_layers
 from travis.encoder.batches import make_batch
 from travis.encoder.network import Network
-from travis.settings import BertSettings
+from travis.settings.systems import BertSettings
 from travis.systems.tagger.examples import IGNORED
+from travis.systems.tagger.loss import tagging_loss
 from travis.tagging.label_set import LabelSet
 
 Weights = dict[str, torch.Tensor]
@@ -60,7 +61,7 @@ class TrainingModule(nn.Module):
         super().__init__()
         self.network = network
         self.settings = settings
-        self._plain_tags = len(label_set.labels)
+        self._label_set = label_set
         self._padding = padding
         base = network.model.base_model
         self.parser = None
@@ -101,17 +102,7 @@ class TrainingModule(nn.Module):
 
         batch = make_batch(rows["input_ids"], rows["firsts"], self._padding)
         logits, states = self.network(*(torch.from_numpy(array).to(device) for array in batch))
-        plain, layered = logits.float().tensor_split([self._plain_tags], dim=1)
-        layered = layered.reshape(len(logits), layered.shape[1] // 3, 3).log_softmax(2).flatten(1)
-        plain = plain.log_softmax(1)
-        if "outside" in rows:
-            # Where a corpus says O, the truth may be any tag that it does not annotate.
-            words = [len(firsts) for firsts in rows["firsts"]]
-            outside = torch.from_numpy(np.repeat(np.stack(rows["outside"]), words, 0)).to(device)
-            merged = plain.masked_fill(~outside, -torch.inf).logsumexp(1, keepdim=True)
-            plain = torch.cat([merged, plain[:, 1:]], dim=1)
-        log_probabilities = torch.cat([plain, layered], dim=1)
-        loss = -(joined("targets").view_as(logits) * log_probabilities).sum()
+        loss = tagging_loss(logits, rows, self._label_set, self.settings.teacher_weight)
         if self.parser is not None:
             lengths = [len(firsts) for firsts in rows["firsts"]]
             parsing = self.parser(states, lengths, joined("heads"), joined("relations"))

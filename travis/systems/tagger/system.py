@@ -15,15 +15,16 @@ from travis.encoder.layout import Layout, run_encoder
 from travis.encoder.onnx_backend import open_exported
 from travis.encoder.subwords import Subwords, SubwordSpec, load_tokenizer
 from travis.errors import UsageError
-from travis.lexicon.expression_types import ExpressionTypes
-from travis.lexicon.lemmatizer import InputAnalyser, LookupLemmatizer
+from travis.lexicon.input_checks import InputAnalyser
+from travis.lexicon.lemmatizer import LookupLemmatizer
 from travis.sentence import MWE, Sentence
-from travis.settings import BertSettings
+from travis.settings.systems import BertSettings
 from travis.storage.model_folder import Manifest, ModelFolder
 from travis.systems.buffers import Buffer
 from travis.systems.identifier import Identifier
 from travis.systems.limitations import NO_OVERLAPS, SEEN_BETTER, USES_LEMMAS
-from travis.systems.run import LoadOptions, Run
+from travis.systems.load_options import LoadOptions
+from travis.systems.run import Run
 from travis.systems.tagger.decoders import Decoders
 from travis.tagging.label_set import LabelSet
 
@@ -119,10 +120,6 @@ class Tagger(Identifier):
     def lemmatizer(self, language: str | None) -> LookupLemmatizer | None:
         lexicon = self.decoders[self.manifest.in_mix(language)].lexicon
         return lexicon.lemmatizer if lexicon else None
-
-    def types_of_release_1(self) -> ExpressionTypes:
-        lexicon = self.decoders[None].lexicon
-        return ExpressionTypes.from_keys(lexicon.entries if lexicon else ())
 
     def logits(self, sentences: Sequence[Sentence]) -> list[np.ndarray]:
         return [output.logits for output in run_encoder(sentences, self.subwords, self.backend)]

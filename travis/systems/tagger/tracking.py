@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from travis.errors import UsageError
-from travis.settings import Settings
+from travis.settings.systems import Settings
 
 
 def check_trackers(names: Sequence[str]) -> None:

@@ -1,14 +1,14 @@
 """Categories for the transition system, which finds only word sets."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain
 
 from travis.lexicon.lemmatizer import AnalysedSentence
 from travis.lexicon.lexicon import pos_pattern
 from travis.lexicon.matching import key_of
 from travis.sentence import Sentence
-from travis.stored import Stored
+from travis.support.stored import Stored
 
 
 def _features(analysis: AnalysedSentence, positions: Sequence[int]) -> list[list[str]]:
@@ -31,12 +31,6 @@ class Categoriser(Stored):
                 for name in chain.from_iterable(_features(analysis, mwe.positions)):
                     counts[name][mwe.category] += 1
         return cls(counts=dict(counts))
-
-    def entries(self) -> Iterator[tuple[list[str], str]]:
-        """Each training expression's lemmas and category."""
-        for name, counts in self.counts.items():
-            if name.startswith("lemmas\t"):
-                yield name.partition("\t")[2].split(" "), max(counts, key=counts.__getitem__)
 
     def category(self, analysis: AnalysedSentence, positions: Sequence[int]) -> str:
         votes: dict[str, float] = defaultdict(float)

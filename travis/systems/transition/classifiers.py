@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from travis.settings import MlpSettings, SvmSettings
+from travis.settings.systems import MlpSettings, SvmSettings
 from travis.systems.transition.elements import FORM, LEMMA, POS, Elements, look_up
 from travis.systems.transition.features import Features
 from travis.systems.transition.transitions import B0, B1, B2, LAST_REDUCED, S0, S1, Classify

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from travis.settings import SvmSettings
+from travis.settings.systems import SvmSettings
 from travis.systems.transition.elements import FORM, LEMMA, NOTHING, POS, Elements, code, look_up
 from travis.systems.transition.transitions import (
     B0,

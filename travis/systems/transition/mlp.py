@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from travis.errors import TravisError
-from travis.settings import MlpSettings
+from travis.settings.systems import MlpSettings
 from travis.systems.transition.classifiers import Arrays, mlp_attribute, mlp_slots
 from travis.systems.transition.derivations import Derivations, runs_of
 from travis.systems.transition.elements import POS, as_table, code, joined_code, look_up

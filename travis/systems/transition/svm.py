@@ -12,7 +12,7 @@ from scipy.sparse import csr_matrix
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
-from travis.settings import SvmSettings
+from travis.settings.systems import SvmSettings
 from travis.systems.transition.classifiers import Arrays
 from travis.systems.transition.derivations import Derivations, runs_of
 from travis.systems.transition.elements import LEMMA, as_table, joined_code

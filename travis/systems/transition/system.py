@@ -6,16 +6,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from travis.device import computing, keeping_random_state
-from travis.files import write_json
-from travis.lexicon.expression_types import ExpressionTypes
-from travis.lexicon.lemmatizer import InputAnalyser, LookupLemmatizer, warn_if_unanalysed
+from travis.hardware.computing import computing, keeping_random_state
+from travis.lexicon.input_checks import InputAnalyser, warn_if_unanalysed
+from travis.lexicon.lemmatizer import LookupLemmatizer
 from travis.sentence import MWE, Sentence
-from travis.settings import MlpSettings, SvmSettings
+from travis.settings.systems import MlpSettings, SvmSettings
 from travis.storage.model_folder import Manifest, ModelFolder, write_arrays
+from travis.support.files import write_json
 from travis.systems.identifier import Identifier
 from travis.systems.limitations import NO_OVERLAPS, SEEN_ONLY, USES_LEMMAS
-from travis.systems.run import LoadOptions, Run
+from travis.systems.load_options import LoadOptions
+from travis.systems.run import Run
 from travis.systems.transition.categories import Categoriser
 from travis.systems.transition.classifiers import Arrays, mlp_classifier, svm_classifier
 from travis.systems.transition.derivations import Derivations
@@ -48,7 +49,8 @@ class TransitionIdentifier(Identifier):
 
     @classmethod
     def fit(cls, run: Run) -> Self:
-        sentences = run.sentences
+        # The oracle needs every word's label.
+        sentences = [sentence for sentence in run.sentences if sentence.annotated]
         warn_if_unanalysed(sentences)
         lookup = LookupLemmatizer.fit(sentences)
         analyses = [lookup.analyse(sentence) for sentence in sentences]
@@ -89,9 +91,6 @@ class TransitionIdentifier(Identifier):
 
     def lemmatizer(self, language: str | None) -> LookupLemmatizer:
         return self._lookup
-
-    def types_of_release_1(self) -> ExpressionTypes:
-        return ExpressionTypes.from_keys(self._categoriser.entries())
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_classify": None}

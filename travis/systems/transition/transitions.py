@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from travis import limits
-from travis.logistic import softmax
+from travis.support import limits
+from travis.support.logistic import softmax
 from travis.systems.transition.elements import NOTHING, Elements
 
 SHIFT, REDUCE, MERGE, MARK = TRANSITIONS = range(4)

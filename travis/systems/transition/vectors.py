@@ -5,8 +5,8 @@ from collections.abc import Collection
 import numpy as np
 
 from travis.errors import InputError
-from travis.lines import read_lines
-from travis.sentence import fold
+from travis.language.spelling import fold
+from travis.support.lines import read_lines
 
 
 def read_vectors(path: str, wanted: Collection[str]) -> dict[str, np.ndarray]:

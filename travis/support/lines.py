@@ -11,9 +11,9 @@ from collections.abc import Generator
 from contextlib import ExitStack
 from typing import Any
 
-from travis import limits
 from travis.errors import InputError
-from travis.files import STANDARD_STREAM, PathLike
+from travis.support import limits
+from travis.support.files import STANDARD_STREAM, PathLike
 
 _UNDECODABLE = re.compile("[\udc80-\udcff\0]")
 _NOT_A_CORPUS = {

@@ -131,3 +131,7 @@ def claim_output(
             yield
     finally:
         path.unlink(missing_ok=True)
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "travis"

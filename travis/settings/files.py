@@ -12,12 +12,12 @@ import tomli_w
 from pydantic import ValidationError
 
 from travis.errors import InputError, TravisError, UsageError, excerpt, summarise
-from travis.lines import read_lines
-from travis.registry import SYSTEMS
-from travis.settings import Settings
+from travis.settings.systems import Settings
+from travis.support.lines import read_lines
+from travis.support.registry import SYSTEMS
 
 FORMAT_VERSION = 1
-_PACKAGE = Path(__file__).resolve().parent
+_PACKAGE = Path(__file__).resolve().parents[1]
 # Inside the package in a wheel, beside it in a checkout.
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 

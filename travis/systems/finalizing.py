@@ -4,21 +4,23 @@ from pathlib import Path
 from typing import Any
 
 from travis.decoding.dictionary import fit_hit_weights, hit_features
-from travis.files import write_json
 from travis.formats.text import fit_contractions
 from travis.lexicon.expression_types import ExpressionTypes, words_at
 from travis.scoring.scorer import score, word_sets
 from travis.storage.card import write_card
 from travis.storage.model_folder import RUN_RECORD, write_manifest
 from travis.storage.record import new_record, write_local_paths
+from travis.support.files import write_json
 from travis.systems.identifier import Identifier
-from travis.systems.memory import Memory
 from travis.systems.run import Run
+from travis.systems.training_summary import TrainingSummary
 
 _FOLDS = 4
 
 
-def seal(model: Identifier, run: Run, identity: dict[str, Any], folder: Path, name: str) -> None:
+def finalize(
+    model: Identifier, run: Run, identity: dict[str, Any], folder: Path, name: str
+) -> None:
     manifest, data = model.manifest, run.data
     manifest.system, manifest.settings = identity["system"], identity["settings"]
     manifest.languages, manifest.normalised = data.languages, True
@@ -27,9 +29,9 @@ def seal(model: Identifier, run: Run, identity: dict[str, Any], folder: Path, na
     manifest.provenance = {key: value for key, value in identity.items() if key != "settings"}
     if run.dictionary and model.dictionary_weights() is not None:
         manifest.dictionary_weights = _fit_dictionary(model, run)
-    memory = Memory.fit(run)
+    memory = TrainingSummary.fit(run)
     # Without the fingerprints, which would have it warn of a dev file that repeats train.
-    model.memory, model.lists.dictionary = Memory(memory.types), run.dictionary
+    model.memory, model.lists.dictionary = TrainingSummary(memory.types), run.dictionary
     model.forget()
     if "scores" not in run.facts and not run.fit_dev and data.dev:
         parts = (part for part in data.parts if part.dev)

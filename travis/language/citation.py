@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from travis.categories import NAME, group_of, in_edition_2
-from travis.languages import facts_of
+from travis.language.facts import facts_of
 
 _VERBS = ("VERB", "AUX")
 # What may be a verb for all that its tag says.

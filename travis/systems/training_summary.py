@@ -3,13 +3,15 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from travis.corpora.fingerprints import Fingerprints
-from travis.files import write_json
 from travis.lexicon.entries import Entry
 from travis.lexicon.expression_types import ExpressionTypes
 from travis.storage.model_folder import ModelFolder, write_arrays
+from travis.storage.upgrades import expression_types_of
+from travis.support.files import write_json
 from travis.systems.run import Run
 
 _TYPES, _FINGERPRINTS, _DICTIONARY = (
@@ -22,7 +24,7 @@ ANY_LANGUAGE = ""
 
 
 @dataclass
-class Memory:
+class TrainingSummary:
     types: dict[str, ExpressionTypes] = field(default_factory=dict)
     # Of the sentences that the weights have learned, and of those that only a lexicon has.
     learned: Fingerprints = field(default_factory=Fingerprints)
@@ -30,7 +32,7 @@ class Memory:
     dictionary: list[Entry] = field(default_factory=list)
 
     @classmethod
-    def fit(cls, run: Run) -> "Memory":
+    def fit(cls, run: Run) -> "TrainingSummary":
         data, sentences = run.data, run.sentences
         types = {ANY_LANGUAGE: ExpressionTypes.fit([] if data.is_mix else sentences)}
         for code in data.languages if data.is_mix else ():
@@ -38,6 +40,11 @@ class Memory:
         learned, counted = Fingerprints.of(sentences), Fingerprints()
         if run.fit_dev and getattr(run.settings, "refit", None) == "lexicon":
             learned, counted = Fingerprints.of(data.train), Fingerprints.of(data.dev)
+        if any(part.read is not None for part in data.parts):
+            read = [s for p in data.parts for s in (p.train if p.read is None else p.read)]
+            refit = run.fit_dev and getattr(run.settings, "refit", None) != "lexicon"
+            learned, counted = Fingerprints.of(read + data.dev * refit), Fingerprints.of(sentences)
+            counted = Fingerprints(np.setdiff1d(counted.values, learned.values))
         return cls(types, learned | run.inherited, counted, run.dictionary.entries)
 
     def write_files(self, folder: Path) -> None:
@@ -49,11 +56,13 @@ class Memory:
             write_json(folder / _DICTIONARY, rows, indent=None)
 
     @classmethod
-    def load(cls, folder: ModelFolder) -> "Memory":
+    def load(cls, folder: ModelFolder) -> "TrainingSummary":
         memory = cls()
         if folder.lists(_TYPES):
             content = folder.file(_TYPES).read_bytes()
             memory.types = TypeAdapter(dict[str, ExpressionTypes]).validate_json(content)
+        else:
+            memory.types = {ANY_LANGUAGE: expression_types_of(folder)}
         if folder.lists(_FINGERPRINTS):
             arrays = folder.arrays(_FINGERPRINTS)
             memory.learned, memory.counted = (

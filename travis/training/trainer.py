@@ -10,25 +10,27 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from travis import ready
-from travis.ancestors import add_ancestors
-from travis.config import load_system, resolve_encoder
-from travis.corpora.mix import load_mix, read_mix
+from travis.corpora.mix import load_mix
+from travis.corpora.mix_file import read_mix
 from travis.corpora.training_data import Data, TrainingData, load_data
-from travis.device import Hardware
 from travis.errors import UsageError
-from travis.files import PathLike
-from travis.languages import language_code
+from travis.hardware.devices import Hardware
+from travis.hardware.process import is_first_rank, rank_count
+from travis.language.codes import training_code
 from travis.lexicon.dictionaries import read_dictionary
 from travis.lexicon.patterns import EntryList
 from travis.loading import load_folder
-from travis.machine import is_first_rank, rank_count
-from travis.registry import SYSTEMS
-from travis.settings import Settings
+from travis.settings.files import load_system, resolve_encoder
+from travis.settings.systems import Settings
 from travis.storage.model_folder import ModelFolder, read_record
 from travis.storage.workspace import Workspace
+from travis.support.files import PathLike
+from travis.support.registry import SYSTEMS
+from travis.systems.finalizing import finalize
 from travis.systems.identifier import Identifier
-from travis.systems.run import LoadOptions, Run
-from travis.systems.sealing import seal
+from travis.systems.load_options import LoadOptions
+from travis.systems.run import Run
+from travis.training.ancestors import add_ancestors
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +87,7 @@ class Trainer:
 
     def __post_init__(self) -> None:
         codes = [code for given in _several(self.lang) for code in given.split(",") if code]
-        self._languages = list(dict.fromkeys(map(language_code, codes)))
+        self._languages = list(dict.fromkeys(map(training_code, codes)))
         self._hardware = Hardware(self.device, self.precision, self.threads)
         if self.recipe not in ("default", "paper"):
             raise UsageError(f"the recipe is default or paper, not {self.recipe!r}")
@@ -176,7 +178,7 @@ class Trainer:
                 started = time.monotonic()
                 model = self._fit(run, builds)
                 run.facts["seconds"] = round(time.monotonic() - started, 1)
-                seal(model, run, workspace.identity, workspace.staging, output.resolve().name)
+                finalize(model, run, workspace.identity, workspace.staging, output.resolve().name)
                 workspace.publish()
         elif self._kind.has_encoder:
             self._fit(run, builds)

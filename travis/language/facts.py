@@ -1,4 +1,4 @@
-"""Language codes, and the facts of each language in `languages.toml`."""
+"""The facts of each language in `languages.toml`."""
 
 import re
 import tomllib
@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
-
-from travis.errors import TravisError, excerpt
 
 _WORD_LISTS = (
     "placeholders",
@@ -22,6 +20,7 @@ _WORD_LISTS = (
 
 @dataclass(frozen=True)
 class Language:
+    name: str = ""
     # The language's code in simplemma.
     lemmatizer: str = ""
     # Letters that are often typed in place of the right ones.
@@ -45,12 +44,6 @@ class Language:
     free_order: bool = False
     # "last" where only a compound's last word inflects.
     nominal_head: str = ""
-
-
-def language_code(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,30}", text):
-        raise TravisError(f"{excerpt(text)} is no language code; give one such as FR")
-    return text.upper()
 
 
 def base_code(code: str | None) -> str:

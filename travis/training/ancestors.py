@@ -7,17 +7,18 @@ from pathlib import Path
 
 from travis import ready
 from travis.corpora.fingerprints import Overlap
-from travis.device import Hardware
+from travis.corpora.normalizer import Normalizer
 from travis.errors import UsageError
-from travis.files import PathLike
+from travis.hardware.devices import Hardware
 from travis.loading import load_folder, open_folder
-from travis.normalising import Speller
-from travis.registry import SYSTEMS
 from travis.storage.model_folder import EXPORT_RECORD, MANIFEST, ModelFolder
 from travis.storage.record import base_model_of, inherited_corpora
+from travis.support.files import PathLike
+from travis.support.registry import SYSTEMS
 from travis.systems.identifier import Identifier
-from travis.systems.memory import Memory
-from travis.systems.run import LoadOptions, Run
+from travis.systems.load_options import LoadOptions
+from travis.systems.run import Run
+from travis.systems.training_summary import TrainingSummary
 
 log = logging.getLogger(__name__)
 
@@ -37,10 +38,10 @@ def add_ancestors(
         language = next(iter(run.data.languages), None)
         for name in unlabelled:
             read = filter(len, run.teacher.read(name, language=language))
-            bare = (replace(s, mwes=(), annotated=False) for s in read)
-            run.unlabelled = [*run.unlabelled, *(Speller()(s, language) for s in bare)]
+            bare = (s.without_annotation() for s in read)
+            run.unlabelled = [*run.unlabelled, *(Normalizer()(s, language) for s in bare)]
     for ancestor in ancestors:
-        run.inherited |= Memory.load(ancestor).learned
+        run.inherited |= TrainingSummary.load(ancestor).learned
     Overlap(run.inherited).count(run.data.dev).warn("dev", "the model that this one starts from")
     if known := sum(sentence in run.inherited for sentence in run.data.train):
         log.warning(

@@ -1,0 +1,60 @@
+"""The file that lists a mix's corpora."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from travis.errors import InputError
+from travis.settings.files import line_of, read_config
+
+Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class MixCorpus(_Strict):
+    """docs/ready.md explains each key."""
+
+    language: str
+    train: Names
+    dev: Names = []
+    format: str | None = None
+    licence: str = ""
+    labelled: Literal["all", "spans"] = "all"
+    relations: Names = []
+    categories: Names = []
+    weight: float = Field(1.0, gt=0, le=100)
+    calibrate: bool = True
+    group_by: str | None = None
+    rename: dict[str, str] = {}
+    with_names: Names = []
+    unspecified: Names = []
+    idioms: Names = []
+    sentences: int | None = Field(None, ge=1)
+    words: int | None = Field(None, ge=1)
+    context: int | None = Field(None, ge=0)
+    natural: float = Field(0.0, ge=0, le=1)
+
+
+class Mix(_Strict):
+    corpus: list[MixCorpus] = Field(min_length=1)
+    # Patterns of files none of whose sentences may be learned.
+    exclude: Names = []
+    dev_words: int | None = Field(None, ge=1)
+    restore_case: bool = False
+    # Patterns of the dictionaries whose headwords the model carries.
+    headwords: Names = []
+    settings: dict[str, Any] = {}
+
+
+def read_mix(path: Path) -> Mix:
+    try:
+        return Mix.model_validate(read_config(path))
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = " ".join(str(p + 1) if isinstance(p, int) else p for p in first["loc"])
+        cause = f"{place}: {first['msg'].lower()}; see configs/mixes for examples"
+        raise InputError(cause, path, line_of(str(first["loc"][-1]), path)) from error

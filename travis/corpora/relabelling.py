@@ -1,0 +1,97 @@
+"""Mending a mix's corpora from the others of their language: categories, and letter case."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+
+from travis.categories import category_by_pos
+from travis.corpora.training_data import Part
+from travis.errors import InputError
+from travis.language.spelling import fold
+from travis.sentence import MISSING, MWE, Sentence
+
+# A word that is a verb so often is taken for one at the start of an idiom.
+_VERB_SHARE = 0.25
+
+
+def change(part: Part, changed: Callable[[Sentence], Sentence]) -> None:
+    part.train, part.dev = list(map(changed, part.train)), list(map(changed, part.dev))
+
+
+def rename(part: Part, category: Callable[[Sentence, MWE], str]) -> None:
+    def renamed(sentence: Sentence) -> Sentence:
+        mwes = tuple(MWE(mwe.positions, category(sentence, mwe)) for mwe in sentence.mwes)
+        return sentence if mwes == sentence.mwes else replace(sentence, mwes=mwes)
+
+    change(part, renamed)
+
+
+def specify(part: Part, unspecified: Collection[str], peers: Sequence[Part]) -> None:
+    """Give each such MWE the category that the language's other corpora give its like."""
+
+    def features(sentence: Sentence, mwe: MWE) -> list[object]:
+        tokens = [sentence.tokens[position] for position in mwe.positions]
+        tags = [token.upos for token in tokens]
+        return [" ".join(fold(t.lemma) for t in tokens), tuple(tags), (tags[0], "", tags[-1]), None]
+
+    specified = {mwe.category for sentence in part.train for mwe in sentence.mwes}
+    votes: dict[object, Counter[str]] = defaultdict(Counter)
+    for sentence in (sentence for peer in peers for sentence in peer.train):
+        for mwe in (mwe for mwe in sentence.mwes if mwe.category not in specified):
+            for feature in features(sentence, mwe):
+                votes[feature][mwe.category] += 1
+    if not votes:
+        raise InputError(
+            f"no other corpus says what {part.name}'s unspecified MWEs are; rename them"
+        )
+
+    def category(sentence: Sentence, mwe: MWE) -> str:
+        if mwe.category not in unspecified:
+            return mwe.category
+        counts = next(votes[feature] for feature in features(sentence, mwe) if feature in votes)
+        return counts.most_common(1)[0][0]
+
+    rename(part, category)
+
+
+def type_idioms(part: Part, idioms: Collection[str], peers: Sequence[Part]) -> None:
+    """Give each such MWE a category by the POS that its words have in the language's corpora."""
+    tags: dict[str, Counter[str]] = defaultdict(Counter)
+    pairs = Counter(t[:3:2] for peer in peers for s in peer.train for t in s.tokens)
+    for (form, tag), count in pairs.items():
+        if tag != MISSING:
+            tags[fold(form)][tag] += count
+
+    def category(sentence: Sentence, mwe: MWE) -> str:
+        if mwe.category not in idioms:
+            return mwe.category
+        counts = [tags.get(fold(word)) for word in sentence.words_of(mwe)]
+        guessed = [own.most_common(1)[0][0] if own else "NOUN" for own in counts]
+        first = counts[0] or Counter()
+        has_object = guessed[0] in ("NOUN", "ADJ") and guessed[1:2] in (["DET"], ["PRON"])
+        if has_object or first["VERB"] > _VERB_SHARE * first.total():
+            guessed[0] = "VERB"
+        return category_by_pos(guessed)
+
+    rename(part, category)
+
+
+def is_lower_cased(part: Part) -> bool:
+    words = [word for sentence in part.train[:200] for word in sentence.words]
+    return any(map(str.islower, words)) and all(word == word.lower() for word in words)
+
+
+def restore_case(part: Part, peers: Sequence[Part]) -> None:
+    """Each word gets its commonest spelling in the peers, and the first word a capital."""
+    counts = Counter(t.form for peer in peers for s in peer.train for t in s.tokens[1:])
+    usual = {form.lower(): form for form, _ in reversed(counts.most_common())}
+
+    def restored(sentence: Sentence) -> Sentence:
+        forms = [usual.get(word, word) for word in sentence.words]
+        forms[0] = forms[0][:1].upper() + forms[0][1:]
+        pairs = zip(sentence.tokens, forms, strict=True)
+        return replace(
+            sentence, tokens=tuple(t if t.form == f else t._replace(form=f) for t, f in pairs)
+        )
+
+    change(part, restored)

@@ -1,0 +1,90 @@
+"""Choosing a device and a precision. torch is imported only when the choice needs it."""
+
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from travis.errors import TravisError, UsageError
+from travis.hardware.process import rank_count
+from travis.hardware.processor import has_bf16_instructions
+from travis.hardware.ranks import join_ranks
+
+BACKENDS = ("auto", "torch", "onnx", "onnx-fp32", "onnx-int8")
+PRECISIONS = ("auto", "fp32", "bf16", "fp16")
+# In narrower encoders, casting costs a CPU more than bf16 saves.
+_LEAST_WIDTH_FOR_BF16 = 256
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """What the user asked for. Without `threads`, each library keeps its own number."""
+
+    device: str = "auto"
+    precision: str = "auto"
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "device", str(self.device).lower())
+        if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):
+            raise UsageError(f"the device is auto, cpu, cuda, cuda:N or mps, not {self.device!r}")
+        if self.precision not in PRECISIONS:
+            raise UsageError(f"the precision is one of {', '.join(PRECISIONS)}")
+        if self.threads is not None and self.threads < 1:
+            raise UsageError(f"the number of threads is 1 or more, not {self.threads}")
+
+    @property
+    def is_cpu(self) -> bool:
+        """Answered without torch on a machine that cannot have a GPU."""
+        if self.device != "auto":
+            return self.device == "cpu"
+        if sys.platform == "linux" and not any(map(Path.exists, _GPU_DRIVERS)):
+            return True
+        return bool(self.torch_device().type == "cpu")
+
+    def torch_device(self) -> Any:
+        import torch
+
+        present = present_devices()
+        # Accelerate has no process group for MPS: each rank would take itself for the first.
+        usable = [name for name in present if name != "mps" or rank_count() == 1]
+        device = torch.device(usable[0] if self.device == "auto" else self.device)
+        if device.type in present and device.type not in usable:
+            raise UsageError("several ranks cannot share MPS; start one, or use --device cpu")
+        if device.type not in usable or (device.index or 0) >= max(torch.cuda.device_count(), 1):
+            raise TravisError(f"no device {device} here, only {', '.join(present)}; see --device")
+        if rank_count() > 1:
+            if device.index is not None:
+                raise UsageError("each rank takes its own GPU; choose with CUDA_VISIBLE_DEVICES")
+            return join_ranks(device.type == "cpu").device
+        return device
+
+    def precision_on(self, device: Any, training_width: int = 0) -> str:
+        """`training_width` is that of the encoder, if it is to be trained."""
+        import torch
+
+        if self.precision == "fp16" and device.type == "cpu":
+            raise UsageError("fp16 needs a GPU; on a CPU use --precision fp32 or bf16")
+        if self.precision != "auto":
+            return self.precision
+        if device.type == "cuda":
+            return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+        pays = device.type == "cpu" and training_width >= _LEAST_WIDTH_FOR_BF16
+        return "bf16" if pays and has_bf16_instructions() else "fp32"
+
+
+_GPU_DRIVERS = (
+    Path("/proc/driver/nvidia"),
+    Path("/dev/nvidiactl"),
+    Path("/dev/dxg"),
+    Path("/dev/kfd"),
+)
+
+
+def present_devices() -> list[str]:
+    """The fastest first."""
+    import torch
+
+    gpus = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    return [*(name for name, present in gpus.items() if present), "cpu"]

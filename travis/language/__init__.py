@@ -1,0 +1,1 @@
+"""What depends on the language: codes, facts, spelling, splitting, lemmas and names."""

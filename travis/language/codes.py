@@ -1,0 +1,59 @@
+"""The one resolver of languages: a code or a name as users type it, to our code."""
+
+import difflib
+import logging
+import re
+from collections.abc import Collection
+from functools import lru_cache
+
+from travis.errors import TravisError, excerpt
+from travis.language.facts import facts_of, known_languages
+
+log = logging.getLogger(__name__)
+
+AUTO = "AUTO"
+_CODE = re.compile(r"([A-Z]{2,3})([-_][A-Z0-9_-]{1,28})?")
+
+
+@lru_cache(maxsize=1024)
+def standard_code(text: str) -> str | None:
+    """FR for fr, fra, fre and French; PT-BR for pt-br. None for what is no language."""
+    code = text.upper()
+    if named := next((c for c in known_languages() if facts_of(c).name.upper() == code), None):
+        return named
+    if not (parts := _CODE.fullmatch(code)):
+        return None
+    if parts[1] in known_languages():
+        return code
+    import langcodes
+
+    if not langcodes.tag_is_valid(parts[1]):
+        return None
+    base = (langcodes.Language.get(parts[1]).language or parts[1]).upper()
+    return base + (parts[2] or "")
+
+
+def language_code(text: str, own: Collection[str] = ()) -> str:
+    """`own` are a model's codes, which count as they are, whatever its author called them."""
+    if text.upper() in own:
+        return text.upper()
+    if code := standard_code(text):
+        return next((other for other in own if standard_code(other) == code), code)
+    names = {facts_of(c).name.upper(): c for c in known_languages()}
+    near = difflib.get_close_matches(text.upper(), [*names, *names.values(), *own], 3, 0.5)
+    codes = dict.fromkeys(names.get(name, name) for name in near or ["FR"])
+    examples = ", ".join(f"{c} ({facts_of(c).name})" if facts_of(c).name else c for c in codes)
+    raise TravisError(f"{excerpt(text)} is no language code; give one such as {examples}")
+
+
+def training_code(text: str) -> str:
+    """As `language_code`, but a corpus may go by a name of its author's own."""
+    if not standard_code(text) and re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,30}", text):
+        _say_once(text)
+        return text.upper()
+    return language_code(text)
+
+
+@lru_cache(maxsize=64)
+def _say_once(text: str) -> None:
+    log.warning("%s is no ISO code, so no facts of a language are used for it", excerpt(text))

@@ -1,0 +1,1 @@
+"""The systems' settings, and the files that hold them."""

@@ -1,0 +1,59 @@
+"""The one place that knows older model folders, and presents them as today's."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+
+from travis.corpora.normalizer import Normalizer
+from travis.language.spelling import compose, normalise, variants_of
+from travis.lexicon.expression_types import ExpressionTypes
+from travis.lexicon.lemmatizer import LookupLemmatizer
+from travis.sentence import Token
+from travis.storage.model_folder import ModelFolder
+
+
+def normalizer_of(folder: ModelFolder, lookup: LookupLemmatizer | None) -> Normalizer:
+    """A model of a1d8c26 learned its corpus's spelling, whichever that was."""
+    if folder.manifest.normalised:
+        return Normalizer()
+    return _VocabularyNormalizer(lookup.vocabulary if lookup else ())
+
+
+def expression_types_of(folder: ModelFolder) -> ExpressionTypes:
+    """A model of a1d8c26 has no file of expression types, but its own files name them."""
+    return ExpressionTypes.from_keys(_expressions(folder))
+
+
+def _expressions(folder: ModelFolder) -> Iterator[tuple[Sequence[str], str]]:
+    if folder.has("lexicon.json"):
+        yield from folder.json("lexicon.json")["entries"]
+    elif folder.has("categories.json"):
+        for name, counts in folder.json("categories.json")["counts"].items():
+            if name.startswith("lemmas\t"):
+                yield name.partition("\t")[2].split(" "), max(counts, key=counts.__getitem__)
+
+
+class _VocabularyNormalizer(Normalizer):
+    def __init__(self, vocabulary: Collection[str]) -> None:
+        self._vocabulary = vocabulary
+        self._letters = Counter("".join(word for word in vocabulary if len(word) > 1))
+        self._tables: dict[str | None, dict[int, str]] = {}
+
+    def is_normal(self, token: Token) -> bool:
+        return token.form.isascii() and token.form.isalpha() and token.lemma.isascii()
+
+    def spell(self, word: str, language: str | None) -> str:
+        word = compose(word)
+        if len(word) < 2 or word.lower() in self._vocabulary:
+            return word
+        if language not in self._tables:
+            self._tables[language] = self._commonest_variants(language)
+        return normalise(word, language).translate(self._tables[language])
+
+    def _commonest_variants(self, language: str | None) -> dict[int, str]:
+        variants: dict[str, list[str]] = {}
+        for old, new in variants_of(language).items():
+            variants.setdefault(new, [new]).append(chr(old))
+        return {
+            ord(new): max(options, key=lambda letter: self._letters[letter.lower()])
+            for new, options in variants.items()
+        }

@@ -1,0 +1,1 @@
+"""Plumbing: files, lines, limits, interrupts, registries, tables and logistic regression."""

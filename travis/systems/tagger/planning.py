@@ -1,0 +1,70 @@
+"""How often each window is learned, and the batches of each epoch."""
+
+import math
+import random
+from collections.abc import Sequence
+
+import numpy as np
+from datasets import Dataset
+
+from travis.encoder.batches import group_by_budget
+from travis.sentence import Sentence
+from travis.settings.systems import BertSettings
+from travis.systems.tagger.examples import Sample
+
+_FEWEST_EPOCHS, _MOST_EPOCHS = 5, 12
+Plan = list[list[list[int]]]
+
+
+def balanced(languages: Sequence[Sequence[Sentence]], balance: float) -> list[Sample]:
+    """With balance 0 each language counts by its size, and with 1 all count the same."""
+    sizes = [len(sentences) for sentences in languages]
+    shares = [size ** (1 - balance) for size in sizes]
+    scale = sum(sizes) / sum(shares)
+    triples = zip(languages, sizes, shares, strict=True)
+    return [Sample(sentences, round(scale * share / size, 6)) for sentences, size, share in triples]
+
+
+def plan_epochs(
+    dataset: Dataset,
+    settings: BertSettings,
+    seed: int,
+    epochs: int | None = None,
+    gpu: bool = False,
+) -> Plan:
+    """The rows of every batch of every epoch, so that a resumed run repeats them exactly."""
+    lengths, rates = dataset["length"][:].tolist(), dataset["rate"][:].tolist()
+    rng = random.Random(seed)
+    growth = _batch_growth(np.dot(lengths, rates), settings) if gpu else 1
+
+    def one_epoch() -> list[list[int]]:
+        repeats = (int(rate + rng.random()) for rate in rates)
+        rows = [row for row, count in enumerate(repeats) for _ in range(count)] or [0]
+        # Sorted by length, for little padding; blurred, for new company in each epoch.
+        rows.sort(key=lambda row: lengths[row] + 2 * rng.random())
+        batches = group_by_budget(
+            rows, lengths, growth * settings.batch_subwords, growth * settings.batch_size
+        )
+        rng.shuffle(batches)
+        return batches
+
+    plan = [one_epoch()]
+    if epochs is None and settings.epochs != "auto":
+        epochs = settings.epochs
+    elif epochs is None:
+        # A small corpus needs many passes to give the optimiser enough steps.
+        epochs = min(
+            max(math.ceil(settings.auto_steps / len(plan[0])), _FEWEST_EPOCHS), _MOST_EPOCHS
+        )
+    plan += [one_epoch() for _ in range(epochs - 1)]
+    left = settings.max_steps or sum(map(len, plan))
+    for number, batches in enumerate(plan):
+        plan[number], left = batches[:left], max(left - len(batches), 0)
+    return [batches for batches in plan if batches]
+
+
+def _batch_growth(epoch_subwords: float, settings: BertSettings) -> int:
+    """A GPU idles on small batches, so they grow as far as leaves the optimiser enough steps."""
+    epochs = _FEWEST_EPOCHS if settings.epochs == "auto" else settings.epochs
+    largest = min(epochs * epoch_subwords / settings.auto_steps, settings.gpu_batch_subwords or 0)
+    return max(int(largest // settings.batch_subwords), 1)

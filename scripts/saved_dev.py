@@ -12,7 +12,7 @@ from travis.decoding.calibration import DevSet, fit_scorer, fit_threshold
 from travis.decoding.decoder import Decoder
 from travis.encoder.batches import Output
 from travis.encoder.layout import split_by_sentence
-from travis.lexicon.patterns import EntryList
+from travis.lexicon.entry_list import EntryList
 from travis.scoring.measures import Measure
 from travis.sentence import confident
 from travis.settings.systems import BertSettings

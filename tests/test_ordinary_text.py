@@ -40,7 +40,7 @@ def test_cedillas_are_respelled_in_romanian_only():
 def test_the_encoder_sees_one_spelling_in_models_of_release_1_too(trained):
     for folder in (trained("default"), PROJECT / "tests/release-1/default"):
         model = travis.load(folder)
-        plain, curly = (model.spell(sentence(f"she did n{mark}t")) for mark in "'’")
+        plain, curly = (model.pipeline.normalise(sentence(f"she did n{mark}t")) for mark in "'’")
         assert model.subwords.pieces(plain.words) == model.subwords.pieces(curly.words)
 
 

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from travis.errors import UsageError
 
@@ -112,3 +113,59 @@ def unwanted_categories(
 def as_spelled_by_parseme(typed: str) -> str:
     """A PARSEME category in its own spelling, however it was typed. Any other stays as it is."""
     return _SPELLINGS.get(unicodedata.normalize("NFKC", typed).lower().rstrip("."), typed)
+
+
+class Description(NamedTuple):
+    name: str
+    explanation: str = ""
+    example: str = ""
+
+
+_DESCRIPTIONS = {
+    "VID": (
+        "verbal idiom",
+        "a verb and fixed words with a meaning of their own",
+        "spill the beans",
+    ),
+    "LVC.full": ("light verb", "the noun names the act, and the verb adds little", "take a look"),
+    "LVC.cause": ("causative light verb", "the verb causes what the noun names", "give a headache"),
+    "LVC": ("light verb", "the noun names the act, and the verb adds little", "take a look"),
+    "IRV": ("reflexive verb", "a verb that needs its reflexive pronoun", "help oneself"),
+    "IVPC.full": ("phrasal verb", "a verb and a particle with a new meaning", "give up"),
+    "IVPC.semi": ("phrasal verb, partly literal", "the verb keeps its meaning", "eat up"),
+    "IVPC": ("phrasal verb", "a verb and a particle with a new meaning", "give up"),
+    "IAV": ("prepositional verb", "a verb that needs its preposition", "rely on"),
+    "MVC": ("multi-verb expression", "two verbs that act as one", "make do"),
+    "LS.ICV": ("clitic verb", "a verb with a fixed pronoun that is not reflexive", "farcela"),
+    "NID": ("compound or noun idiom", "fixed words that act as a noun", "red tape"),
+    "PronID": ("fixed pronoun", "fixed words that act as a pronoun", "each other"),
+    "AdjID": ("adjective idiom", "fixed words that act as an adjective", "well off"),
+    "AdvID": ("adverb idiom", "fixed words that say how, when or where", "by and large"),
+    "DetID": ("fixed determiner", "fixed words that say which or how many", "a few"),
+    "AdpID": ("fixed preposition", "fixed words that act as a preposition", "in front of"),
+    "ConjID": ("fixed conjunction", "fixed words that join clauses", "as well as"),
+    "IntjID": ("exclamation", "fixed words that stand alone", "never mind"),
+    "NV": ("noun from a verbal expression", "a verbal expression used as a noun", "a take-off"),
+    "AV": ("modifier from a verbal expression", "one used to describe", "a run-down house"),
+    "AUX": ("auxiliary expression", "fixed words that act as an auxiliary verb", "have to"),
+    "WEAK": ("collocation", "words that often go together", "highly recommended"),
+    NAME: ("name", "the name of a person, a place or the like", "New York"),
+    UNNAMED: ("expression", "an expression whose kind is not known", "by heart"),
+    NOT_MWE: (
+        "literal use",
+        "an expression's words in their plain meaning",
+        "kick the (real) bucket",
+    ),
+}
+
+
+def describe_category(category: str) -> Description:
+    """In plain words. A category of a user's own stands for itself."""
+    name = in_edition_2(category)
+    found = _DESCRIPTIONS.get(name) or _DESCRIPTIONS.get(name.partition(".")[0])
+    return Description(*found) if found else Description(category)
+
+
+def is_idiom(category: str) -> bool:
+    """Whether expressions of this category may also be meant literally."""
+    return in_edition_2(category) in ("VID", "NID", "AdjID", "AdvID", "IntjID", UNNAMED)

@@ -40,6 +40,13 @@ def require_extra(extra: str, purpose: str, *modules: str) -> None:
         )
 
 
+def describe_missing_module(error: ModuleNotFoundError) -> str:
+    return (
+        f"this needs {(error.name or 'a package').partition('.')[0]}, which an install for "
+        "prediction alone lacks: in a clone of travis, run pip install ."
+    )
+
+
 def redact(text: str) -> str:
     """Blank out access tokens and the credentials in URLs."""
     for variable in ("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"):

@@ -7,12 +7,14 @@ from typing import TypeVar
 from travis import ready
 from travis.errors import ModelError, UsageError
 from travis.hardware.devices import Hardware
-from travis.language.codes import language_code
+from travis.language.codes import AUTO, language_code
+from travis.language.detection import start_loading
 from travis.storage.model_folder import ModelFolder, reading
 from travis.support.files import PathLike
 from travis.support.registry import SYSTEMS
 from travis.systems.identifier import Identifier
 from travis.systems.load_options import LoadOptions
+from travis.systems.pipeline import Request
 
 Result = TypeVar("Result")
 
@@ -27,6 +29,8 @@ def load(
     device: str = "auto",
     precision: str = "auto",
     threads: int | None = None,
+    literal: bool = False,
+    builtin_dictionary: bool = True,
 ) -> Identifier:
     """Open a model of any system.
 
@@ -34,11 +38,14 @@ def load(
         model: a folder, a ready model's name (see `travis models`), or an id on the Hub.
         revision: a branch, tag or commit on the Hub.
         backend: "auto", "torch", "onnx", "onnx-fp32" or "onnx-int8".
-        lang: the language of what it will be given, such as "EN".
+        lang: the language of what it will be given, such as "EN". With "auto", which is a
+            ready model's default, each document's is detected.
         categories: "all", a group such as "verbal", or the names of those to keep.
         device: "auto", "cpu", "cuda", "cuda:N" or "mps".
         precision: "auto", "fp32", "bf16" or "fp16", for torch.
         threads: how many the encoder may use on a CPU.
+        literal: also give the literal uses of known idioms, in the category NotMWE.
+        builtin_dictionary: whether a ready model's own headwords, and fetched ones, propose MWEs.
 
     Returns:
         The model.
@@ -48,16 +55,20 @@ def load(
         >>> (sentence,) = model.predict_text("She gave it up.")
     """
     options = LoadOptions(backend, Hardware(device, precision, threads))
-    language = language_code(lang) if lang else None
-    if ready.is_ready(model) and not revision:
-        from travis.ready.cache import prepare
+    if is_ready := ready.is_ready(model) and not revision:
+        from travis.ready.cache import open_ready
 
-        model, options = prepare(str(model), options)
-    opened = _with_folder(model, revision, lambda folder: load_folder(folder, options))
-    opened.language = language
-    opened.wanted_categories = (
-        categories if isinstance(categories, str | None) else list(categories)
-    )
+        lang = lang or AUTO
+        if lang.upper() != AUTO:
+            language_code(lang)  # before the slow work
+        start_loading()
+        opened = open_ready(str(model), options, load_folder)
+    else:
+        opened = _with_folder(model, revision, lambda folder: load_folder(folder, options))
+    pipeline = opened.pipeline
+    wanted = categories if isinstance(categories, str | None) else list(categories)
+    pipeline.defaults = Request(None, pipeline.resolve(lang), wanted, literal)
+    pipeline.uses_headwords, pipeline.chooser.checks = builtin_dictionary, is_ready
     return opened
 
 

@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any, NamedTuple
 
-from travis.categories import NOT_MWE
+from travis.categories import NOT_MWE, describe_category
 from travis.drawing import Mark, draw_in_notebook
-from travis.language.citation import citation_form
+from travis.language.citation import Word, citation_form
 
 MISSING = "_"
+# A longer first word is a verb with a clitic, and no preposition with an article.
+_LONGEST_CONTRACTED = 3
 
 
 def is_category(text: str) -> bool:
@@ -28,6 +31,14 @@ class Token(NamedTuple):
     end: int | None = None
 
 
+class Meaning(NamedTuple):
+    """One sense of an expression, with the dictionary or list that gives it."""
+
+    text: str
+    source: str = ""
+    licence: str = ""
+
+
 @dataclass(frozen=True, order=True, slots=True)
 class MWE:
     """An expression: the positions of its words in the sentence, from 0, and its category."""
@@ -38,6 +49,7 @@ class MWE:
     # Its dictionary form, and the other columns of the list entry that it matches.
     canonical: str | None = field(default=None, compare=False, repr=False)
     entry: Mapping[str, str] | None = field(default=None, compare=False, repr=False)
+    meanings: tuple[Meaning, ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         positions = tuple(sorted({int(position) for position in self.positions}))
@@ -51,6 +63,11 @@ class MWE:
     def gap(self) -> int:
         """How many other words stand between its first and last word."""
         return gap_size(self.positions)
+
+    @property
+    def category_name(self) -> str:
+        """The category in plain words, such as "phrasal verb"."""
+        return describe_category(self.category).name
 
 
 def confident(mwes: Iterable[MWE], threshold: float) -> list[MWE]:
@@ -114,6 +131,13 @@ class Origin:
     first_line: int
     # Each contraction's form, the position of its first word and its number of words.
     ranges: list[tuple[str, int, int]] = field(default_factory=list)
+    # In a document: each place, such as "page 3", with the position of its first word here.
+    places: list[tuple[int, str]] = field(default_factory=list)
+    # The other fields of a table's row.
+    fields: Mapping[str, Any] | None = None
+    # In raw text: the white space before it, and its number if that is not its rank.
+    space_before: str = " "
+    number: int | None = None
 
     @property
     def line(self) -> int:
@@ -209,9 +233,48 @@ class Sentence:
         """
         if mwe.canonical is not None:
             return mwe.canonical
-        tokens = (self.tokens[position] for position in mwe.positions)
-        words = [(t.form, t.form if t.lemma == MISSING else t.lemma, t.upos) for t in tokens]
-        return citation_form(words, mwe.category, self.language)
+        return citation_form(self.cited_words(mwe.positions), mwe.category, self.language)
+
+    def cited_words(self, positions: Sequence[int]) -> list[Word]:
+        """The words at some positions with what stands before each, and contractions as one."""
+        whole = {
+            first: (form, count)
+            for form, first, count in self.contractions()
+            if all(p in positions for p in range(first, first + count))
+            and self.tokens[first].upos not in ("VERB", "AUX")
+            and len(self.tokens[first].form) <= _LONGEST_CONTRACTED
+        }
+        words, end = [], max(positions[0] - 3, 0)
+        for position in positions:
+            if position < end:
+                continue
+            token = self.tokens[position]
+            form, count = whole.get(position, (token.form, 1))
+            lemma = form if count > 1 or token.lemma == MISSING else token.lemma
+            before = [other.form for other in self.tokens[end:position]]
+            opens = not any(
+                t.form[:1].isalnum() for t in self.tokens[max(position - 1, 0) : position]
+            )
+            words.append(Word(form, lemma, token.upos, before, opens))
+            end = position + count
+        return words
+
+    def contractions(self) -> list[tuple[str, int, int]]:
+        """Each token that was split into words: its form, its first word, and how many they are."""
+        if self.block and self.block.ranges:
+            return self.block.ranges
+        found = []
+        if self.text and self.tokens and (base := self.tokens[0].start) is not None:
+            # In raw text, the words of a contraction share their offsets.
+            for (start, end), group in groupby(range(len(self)), lambda p: self.tokens[p][-2:]):
+                if len(words := list(group)) > 1:
+                    found.append((self.text[start - base : end - base], words[0], len(words)))
+        return found
+
+    def place_of(self, mwe: MWE) -> str | None:
+        """Where the MWE begins in its document, such as "page 3"."""
+        places = self.block.places if self.block else []
+        return next((name for at, name in reversed(places) if at <= mwe.positions[0]), None)
 
     def offsets_of(self, mwe: MWE) -> list[tuple[int, int]]:
         """Each word's (start, end) in the raw text; empty if the sentence did not come from one."""
@@ -228,6 +291,7 @@ class Sentence:
         located = bool(self.tokens) and self.tokens[0].start is not None
         return {
             "text": self.text,
+            "lang": self.language,
             "words": self.words,
             "offsets": [[token.start, token.end] for token in self.tokens] if located else None,
             "mwes": [
@@ -238,10 +302,14 @@ class Sentence:
                     "confidence": None if mwe.confidence is None else round(mwe.confidence, 4),
                     "offsets": [list(span) for span in self.offsets_of(mwe)] if located else None,
                     "canonical": self.canonical_of(mwe),
+                    "category_name": mwe.category_name,
+                    "meanings": [meaning._asdict() for meaning in mwe.meanings],
+                    **({"place": place} if (place := self.place_of(mwe)) else {}),
                     **({} if mwe.entry is None else {"entry": dict(mwe.entry)}),
                 }
                 for mwe in self.spans
             ],
+            **({"fields": dict(self.block.fields)} if self.block and self.block.fields else {}),
             **({} if self.annotated else {"annotated": False}),
         }
 

@@ -10,18 +10,25 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from travis import __version__
-from travis.errors import TravisError, UsageError, describe_os_error, redact
+from travis.errors import (
+    TravisError,
+    UsageError,
+    describe_missing_module,
+    describe_os_error,
+    redact,
+)
 from travis.hardware.process import is_first_rank
 from travis.support.interrupts import Terminated, stop_cleanly_on_sigterm
+from travis.support.lines import chosen_encoding, default_encoding
 
 log = logging.getLogger("travis")
 
 COMMANDS = {
-    "predict": "find the MWEs in text, cupt, CoNLL-U or JSONL files",
-    "extract": "write a concordance and a list of expressions, for a spreadsheet",
+    "predict": "find the MWEs in documents, tables and corpora",
+    "extract": "write a glossary, a spreadsheet, flash cards or a reading copy",
     "review": "correct predictions on a local page",
     "serve": "answer requests over HTTP, with a page to try it on",
-    "models": "list the ready models",
+    "models": "list the ready models, and their builds in the cache",
     "train": "train a model on a PARSEME corpus or your own files",
     "evaluate": "score predictions as the shared task does",
     "compare": "set systems side by side, with significance tests",
@@ -31,7 +38,7 @@ COMMANDS = {
     "validate": "check cupt files against the shared task's rules",
     "split": "cut a corpus into train, dev and test",
     "submit": "write and check the shared task's zip",
-    "download": "fetch PARSEME corpora",
+    "download": "fetch PARSEME corpora, or a dictionary of meanings",
     "tune": "search the SVM's or the MLP's hyperparameters",
     "export": "add faster ONNX versions to a model",
     "push": "upload a model to the Hugging Face Hub",
@@ -65,6 +72,9 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
         if name == chosen:
             module = import_module(f"travis.commands.{name}")
             module.add_arguments(command)
+            if name not in ("models", "download", "push"):
+                text = "of the text files that it reads, such as windows-1252 (default: UTF-8)"
+                command.add_argument("--encoding", metavar="NAME", help=text)
             command.epilog = f"example:\n  {module.EXAMPLE}"
             command.set_defaults(run=module.run)
     return parser
@@ -82,12 +92,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO if is_first_rank() else logging.ERROR)
     stop_cleanly_on_sigterm()
     try:
-        status = options.run(options) or 0
+        with default_encoding(chosen_encoding(getattr(options, "encoding", None))):
+            status = options.run(options) or 0
         sys.stdout.flush()
         return status
     except TravisError as error:
         log.error("%s", error)
         return 2 if isinstance(error, UsageError) else 1
+    except ModuleNotFoundError as error:
+        log.error("%s", describe_missing_module(error))
     except BrokenPipeError:
         _discard_standard_output()
         log.error("the output pipe was closed before everything was written")

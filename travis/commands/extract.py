@@ -47,7 +47,7 @@ def run(options: argparse.Namespace) -> int:
 
     def occurrences() -> Iterator[Any]:
         for file in files:
-            language = model_options.language_of(file, model)
+            language = model_options.language_of(file, model, options)
             try:
                 tagged = model.stream(
                     model.read(file, options.input_format, language), language=language

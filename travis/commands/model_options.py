@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from travis.commands import options as shared
-from travis.errors import UsageError
+from travis.errors import UsageError, excerpt
 from travis.hardware.devices import BACKENDS
 from travis.hardware.process import claim_cores, thread_count
-from travis.support.files import refuse_to_replace, write_text
+from travis.language.codes import language_of_path
+from travis.support.files import refuse_shared_paths, refuse_to_replace, write_text
 
 if TYPE_CHECKING:
     from travis.systems.identifier import Identifier
@@ -21,7 +22,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", metavar="NAME|DIR|HUB_ID", help="default: ready; see 'travis models'")
     add("--revision", metavar="REV", help="a branch, tag or commit on the Hub")
-    add("--lang", metavar="CODE", help="the input's language, such as EN")
+    add("--lang", metavar="CODE", help="such as EN; a ready model's default is auto")
     add(
         "--categories", metavar="LIST", help="all, a group such as verbal, or names such as VID,IRV"
     )
@@ -30,6 +31,16 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     add("--lexicon", **lists, help="a list of expressions, every match of which is marked")
     shared.add_dictionary_argument(parser)
     add("--exclude", **lists, help="a list of expressions never to mark")
+    add(
+        "--list-column", metavar="NAME|N", help="the column of the lists that holds the expressions"
+    )
+    add("--list-encoding", metavar="NAME", help="that of the lists (default: as --encoding)")
+    add("--literal", action="store_true", help="also give idioms' literal uses, as NotMWE")
+    add(
+        "--no-builtin-dictionary",
+        action="store_true",
+        help="let no headwords propose MWEs but those of --dictionary",
+    )
     add("--backend", choices=BACKENDS, default="auto")
     shared.add_hardware_arguments(parser)
 
@@ -38,15 +49,21 @@ def add_unmatched_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--unmatched", metavar="FILE", help="write the entries that never matched")
 
 
+def check_outputs(options: argparse.Namespace, inputs: list[str], outputs: list[str]) -> None:
+    """Before any work: no two outputs share a path, and none replaces a list or another input."""
+    lists = [*options.lexicon, *options.dictionary, *options.exclude]
+    if unmatched := options.unmatched:
+        if not (options.lexicon or options.dictionary):
+            raise UsageError("--unmatched goes with --lexicon or --dictionary")
+        refuse_shared_paths([unmatched], [*outputs, *inputs, *lists])
+        refuse_to_replace(unmatched, (), options.overwrite)
+    refuse_shared_paths(outputs, lists)
+
+
 def open_model(options: argparse.Namespace) -> "Identifier":
     claim_cores(options.threads)
     from travis.loading import load
 
-    lists = [*options.lexicon, *options.dictionary, *options.exclude]
-    if unmatched := getattr(options, "unmatched", None):
-        if not (options.lexicon or options.dictionary):
-            raise UsageError("--unmatched goes with --lexicon or --dictionary")
-        refuse_to_replace(unmatched, lists, options.overwrite)
     model = load(
         options.model or "ready",
         revision=options.revision,
@@ -56,23 +73,28 @@ def open_model(options: argparse.Namespace) -> "Identifier":
         device=options.device,
         precision=options.precision,
         threads=thread_count(),
+        literal=options.literal,
+        builtin_dictionary=not options.no_builtin_dictionary,
     )
     if options.threshold is not None:
         model.threshold = options.threshold
+    how = {"column": options.list_column, "encoding": options.list_encoding}
     for path in options.lexicon:
-        model.add_lexicon(path)
+        model.add_lexicon(path, **how)
     for source in options.dictionary:
-        model.add_dictionary(source)
+        model.add_dictionary(source, **how)
     for path in options.exclude:
-        model.exclude(path)
+        # A review's own list has one column, in UTF-8.
+        model.exclude(path, **({"encoding": "utf-8"} if Path(path).name == "exclude.txt" else how))
     model.predict([])  # a mistyped category is refused here, and not once for each file
     return model
 
 
-def language_of(path: str, model: "Identifier") -> str | None:
+def language_of(path: str, model: "Identifier", options: argparse.Namespace) -> str | None:
     """Without --lang, a model of a mix takes it from a folder such as FR/."""
-    folder = Path(path).absolute().parent.name
-    return folder if not model.language and folder in model.manifest.by_language else None
+    if model.language or (options.lang or "").lower() == "auto":
+        return None
+    return language_of_path(path, model.manifest.by_language)
 
 
 def report_on_lists(model: "Identifier", options: argparse.Namespace) -> None:
@@ -81,6 +103,11 @@ def report_on_lists(model: "Identifier", options: argparse.Namespace) -> None:
     for name, entries in lists.items():
         level = logging.INFO if entries.matched else logging.WARNING
         log.log(level, "--%s: %d of %d entries matched", name, len(entries.matched), len(entries))
+        for source in getattr(options, name) if not entries.matched else ():
+            column, first = model.lists.sources[source]
+            read = ", ".join(map(excerpt, first))
+            how = f"column {excerpt(column)}, which --list-column chooses," if column else "it"
+            log.warning("%s: %s was read as %s ...", source, how, read)
     if options.exclude:
         excluded = model.lists.excluded
         log.info("--exclude: %d of %d entries matched", len(excluded.matched), len(excluded))
@@ -89,3 +116,11 @@ def report_on_lists(model: "Identifier", options: argparse.Namespace) -> None:
 
         texts = (entry.text for entries in lists.values() for entry in entries.unmatched())
         write_text(options.unmatched, (f"{inert(text)}\n" for text in texts))
+
+
+def hint_at_meanings(languages: set[str | None]) -> None:
+    """For an output that shows meanings, and got none."""
+    codes = " ".join(sorted(code for code in languages if code)) or "CODE"
+    log.info(
+        "no meanings were found; fetch some with: travis download --dictionary --lang %s", codes
+    )

@@ -92,8 +92,12 @@ def add_input_format_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--input-format",
         metavar="FORMAT",
-        help="cupt, conllu, conllulex, conllulex-weak, jsonl, text, or lines for text with one "
-        "sentence a line (default: told from name and content)",
+        help="cupt, conllu, conllulex, conllulex-weak, jsonl, docx, pdf, epub, html, markdown, "
+        "subtitles, csv, xlsx, text, or lines for text with one sentence a line (default: told "
+        "from name and content)",
+    )
+    parser.add_argument(
+        "--column", metavar="NAME", help="the column of CSV, TSV, XLSX or JSONL that holds the text"
     )
 
 

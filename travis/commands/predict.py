@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("inputs", nargs="+", metavar="INPUT", help="files or folders; - is standard input")
     add("--output", metavar="FILE|DIR", help="default: standard output")
-    add("--format", help="cupt (the default), conllu, conllulex or jsonl", default="cupt")
+    add("--format", help="cupt (the default), conllu, conllulex, jsonl or merged", default="cupt")
     shared.add_input_format_argument(parser)
     model_options.add_model_arguments(parser)
     model_options.add_unmatched_argument(parser)
@@ -38,13 +38,17 @@ def run(options: argparse.Namespace) -> int:
     from travis.formats.paths import plan_outputs
 
     check_input_format(options.input_format)
-    jobs = plan_outputs(options.inputs, options.output, options.format)
+    jobs = plan_outputs(options.inputs, options.output, options.format, tables=bool(options.column))
+    outputs = [output for _, output in jobs if output]
+    model_options.check_outputs(options, [source for source, _ in jobs], outputs)
     model = model_options.open_model(options)
     failures = (_tag_files if rank_count() == 1 else _share_among_ranks)(model, jobs, options)
     if failures and len(jobs) > 1:
         log.error("%d of %d files failed; mend them and add --skip-existing", failures, len(jobs))
     if is_first_rank() and not (failures and failures == len(jobs)):
         model_options.report_on_lists(model, options)
+        if options.format == "jsonl" and (languages := model.pipeline.without_meanings()):
+            model_options.hint_at_meanings(languages)
     return int(failures > 0)
 
 
@@ -88,8 +92,9 @@ def _tag_files(model: "Identifier", jobs: Jobs, options: argparse.Namespace) -> 
                 output,
                 input_format=options.input_format,
                 output_format=options.format,
-                language=model_options.language_of(source, model),
+                language=model_options.language_of(source, model, options),
                 overwrite=options.overwrite,
+                column=options.column,
             )
         except (TravisError, OSError) as error:
             if isinstance(error, OSError) and output is None:

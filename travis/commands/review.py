@@ -117,7 +117,7 @@ def _starts(files: list[str], options: argparse.Namespace, facts: dict[str, Any]
             sentences = (with_canonical_forms(sentence, language) for sentence in given)
         else:
             model = model or model_options.open_model(options)
-            language = model.text_language(model_options.language_of(file, model))
+            language = model.text_language(model_options.language_of(file, model, options))
             threshold, given = (
                 model.threshold_for(language),
                 model.read(file, options.input_format, language),

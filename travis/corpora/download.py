@@ -31,7 +31,19 @@ def download_corpus(url: str, folder: Path) -> None:
         if not _download(f"{url}/{name}", folder / name) and name not in _OPTIONAL_FILES:
             if has_only_blind_test(folder):
                 return
-            raise _failure(f"{url}/{name}", "not found")
+            raise _Failure(f"{url}/{name}", "not found")
+
+
+def download_file(url: str, target: Path) -> None:
+    """A file that is no corpus."""
+    try:
+        cause = None if _download(url, target) else "not found"
+    except _Failure as error:
+        cause = error.args[1]
+    if cause:
+        raise TravisError(
+            f"cannot download {redact(url)}: {cause}. Try again, or give a mirror as --url"
+        )
 
 
 def has_only_blind_test(folder: Path) -> bool:
@@ -39,11 +51,14 @@ def has_only_blind_test(folder: Path) -> bool:
     return [path.name for path in folder.glob("*.cupt")] == ["test.blind.cupt"]
 
 
-def _failure(url: str, cause: str) -> TravisError:
-    return TravisError(
-        f"cannot download {redact(url)}: {cause}. Try again, set TRAVIS_DATA_URL to a mirror, "
-        "or give a folder that holds the corpus with --data"
-    )
+class _Failure(TravisError):
+    """Its arguments are the address and the cause."""
+
+    def __str__(self) -> str:
+        return (
+            f"cannot download {redact(self.args[0])}: {self.args[1]}. Try again, set "
+            "TRAVIS_DATA_URL to a mirror, or give a folder that holds the corpus with --data"
+        )
 
 
 class _Passing(Exception):
@@ -66,7 +81,7 @@ def _download(url: str, target: Path) -> bool:
     try:
         return retrying(_attempt, url, target)
     except _Passing as error:
-        raise _failure(url, str(error)) from error
+        raise _Failure(url, str(error)) from error
 
 
 def _attempt(url: str, target: Path) -> bool:
@@ -77,7 +92,7 @@ def _attempt(url: str, target: Path) -> bool:
             elif status >= 500 or status in (408, 429):
                 raise _Passing(f"HTTP {status}")
             elif status != 404:
-                raise _failure(url, f"HTTP {status}")
+                raise _Failure(url, f"HTTP {status}")
             return status == 200
     except requests.RequestException as error:
         raise _Passing(summarise(error)) from error
@@ -109,11 +124,13 @@ def _save(response: requests.Response, target: Path) -> None:
 def _check(staging: Path, target: Path) -> None:
     """An error or sign-in page sent with status 200 must not enter the cache."""
     if target.suffix != ".cupt":
-        if re.match(rb"\W*(!doctype html|html|head\b|\?xml)", staging.read_bytes(), re.IGNORECASE):
+        if re.match(
+            rb"\W*(!doctype html|html|head\b|\?xml)", staging.read_bytes()[:999], re.IGNORECASE
+        ):
             raise InputError("this is an HTML page, not the file", target, 1)
         return
     # Closed at once: Windows cannot delete a file that is open.
-    with closing(read_lines(staging)) as lines:
+    with closing(read_lines(staging, encoding="utf-8")) as lines:
         first = next(filter(len, read_table(lines, target.name)), None)
     if first is None and target.name == "train.cupt":
         raise InputError("the file is empty", target, 1)

@@ -7,7 +7,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from travis.language.spelling import normalise
+from travis.language.spelling import respell
 from travis.sentence import Sentence
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ def fingerprint(sentence: Sentence) -> int:
         words[first : first + count] = [form]
     if sentence.text and sentence.tokens and sentence.tokens[0].start is not None:
         words = [sentence.text]
-    letters = "".join(filter(str.isalnum, normalise("".join(words)).lower()))
+    letters = "".join(filter(str.isalnum, respell("".join(words)).lower()))
     return int.from_bytes(blake2b(letters.encode("utf-8", "replace"), digest_size=8).digest())
 
 

@@ -13,7 +13,7 @@ class Normalizer:
         return normalise_word(word, language)
 
     def is_normal(self, token: Token) -> bool:
-        return token.form.isascii() and token.lemma.isascii()
+        return token.form.isascii() and token.lemma.isascii() and "\n" not in token.form
 
     def __call__(self, sentence: Sentence, language: str | None) -> Sentence:
         tokens = tuple(

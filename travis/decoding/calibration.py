@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from travis.decoding.decoder import Decoder
-from travis.decoding.scorer import Example, Scorer, View, Weights, fit_weights
+from travis.decoding.scorer import Example, Proposal, Scorer, View, Weights, fit_weights
 from travis.encoder.batches import Output
 from travis.scoring.scorer import word_sets
 from travis.sentence import MWE, Sentence, confident
@@ -35,7 +35,7 @@ class DevSet(NamedTuple):
             # What the corpus does not annotate is neither right nor wrong.
             judge = sentence.supervision.judge
             judged = [c for c in proposal.candidates if judge(c.positions, c.category) is not None]
-            return Example(proposal._replace(candidates=judged), word_sets(sentence))
+            return Example(Proposal(judged, proposal.view), word_sets(sentence))
 
         bare = [s.forms_only() for s in sentences] if forms and decoder.lexicon else []
         return cls(

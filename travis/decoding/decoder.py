@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from travis.decoding.candidates import Candidate, Context, Source
-from travis.decoding.scorer import Proposal, Scorer, View
+from travis.decoding.scorer import Proposal, Scorer, View, Weights, score
 from travis.decoding.seen import LexiconSource
 from travis.decoding.selection import Constraints, best_analysis
 from travis.decoding.tags import SUPPORT, TagSource
@@ -46,6 +46,7 @@ class Decoder:
 
     def __post_init__(self) -> None:
         decoding = self.decoding
+        self._weights: dict[View, Weights] = {}
         self.sources = [TagSource(label_set=self.label_set, constraints=decoding.constraints)]
         self.sources += [LexiconSource(lexicon=self.lexicon)] if self.lexicon else []
         self.sources += [decoding.trees] if decoding.trees else []
@@ -81,6 +82,7 @@ class Decoder:
         return {name: weight for source in sources for name, weight in source.priors().items()}
 
     def take_weights(self, other: Scorer) -> None:
+        self._weights.clear()
         for name in Scorer.model_fields:
             setattr(self.decoding, name, getattr(other, name))
 
@@ -112,15 +114,20 @@ class Decoder:
         for source in self.sources if candidates else ():
             source.describe(context, candidates)
         if context.analysis.guessed:
-            return Proposal(candidates, "forms")
+            return Proposal(candidates, "forms", context)
         has_tree = bool(candidates) and "link" in candidates[0].features
-        return Proposal(candidates, "tree" if has_tree else "analysed")
+        return Proposal(candidates, "tree" if has_tree else "analysed", context)
+
+    def confidences(self, proposal: Proposal) -> list[float]:
+        # Without weights of their own, the tree's features count for nothing.
+        if (view := proposal.view) not in self._weights:
+            self._weights[view] = self.priors("analysed") | self.decoding.weights_for(view)
+        return score(proposal.candidates, self._weights[view])
 
     def select(self, proposal: Proposal) -> list[MWE]:
         if not proposal.candidates:
             return []
-        # Without weights of their own, the tree's features count for nothing.
-        confidences = self.decoding.score(proposal, self.priors("analysed"))
+        confidences = self.confidences(proposal)
         likely = [
             MWE(candidate.positions, candidate.category, confidence)
             for candidate, confidence in zip(proposal.candidates, confidences, strict=True)

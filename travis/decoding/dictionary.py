@@ -8,8 +8,8 @@ from pydantic import ConfigDict
 
 from travis.decoding.candidates import Candidate, Context, Source
 from travis.decoding.tags import SUPPORT, logit
+from travis.lexicon.entry_list import EntryList, Hit
 from travis.lexicon.expression_types import ExpressionTypes, words_at
-from travis.lexicon.patterns import EntryList, Hit
 from travis.lexicon.sentence_index import SentenceIndex
 from travis.support.logistic import fit_logistic, sigmoid
 

@@ -1,12 +1,14 @@
 """The logistic reranker: a candidate's features to the probability that it is an MWE."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import repeat
 from math import tanh
+from operator import mul
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from travis.decoding.candidates import Candidate
+from travis.decoding.candidates import Candidate, Context
 from travis.support.logistic import fit_logistic
 from travis.support.stored import Stored
 
@@ -22,6 +24,7 @@ class Proposal(NamedTuple):
 
     candidates: list[Candidate]
     view: View
+    context: Context | None = None
 
 
 class Example(NamedTuple):
@@ -40,14 +43,13 @@ class Scorer(Stored):
             return self.weights_from_forms
         return (self.weights_with_tree if view == "tree" else None) or self.weights
 
-    def score(self, proposal: Proposal, unfitted: Mapping[str, float]) -> list[float]:
-        """`unfitted` has the weights of features that the scorer has not been fit with."""
-        weights = {**unfitted, **self.weights_for(proposal.view)}
-        totals = (
-            sum(weights.get(name, 0.0) * value for name, value in candidate.features.items())
-            for candidate in proposal.candidates
-        )
-        return [0.5 + 0.5 * tanh(0.5 * total) for total in totals]
+
+def score(candidates: Sequence[Candidate], weights: Mapping[str, float]) -> list[float]:
+    weight, zeros = weights.get, repeat(0.0)
+    totals = (
+        sum(map(mul, map(weight, c.features, zeros), c.features.values())) for c in candidates
+    )
+    return [0.5 + 0.5 * tanh(0.5 * total) for total in totals]
 
 
 def fit_weights(examples: Sequence[Example], prior: Weights, strength: float) -> Weights:

@@ -29,7 +29,7 @@ class WordTags:
 
     def __init__(self, plain: np.ndarray, categories: list[str], in_any: np.ndarray) -> None:
         self.in_any: list[float] = in_any.tolist()
-        self._plain, self._categories = plain, categories
+        self._plain, self.categories = plain, categories
         self._by_category: dict[str, list[float]] = {}
 
     @staticmethod
@@ -42,10 +42,16 @@ class WordTags:
     def inside(self) -> list[float]:
         return self._plain[:, 2::2].sum(axis=1).tolist()
 
+    def likeliest(self, positions: Sequence[int], names: Sequence[str]) -> str:
+        """The category, of some, whose tags these words have most of."""
+        sums = self._plain[list(positions)].sum(axis=0)
+        shares = dict(zip(self.categories, (sums[1::2] + sums[2::2]).tolist(), strict=True))
+        return max(names, key=shares.__getitem__)
+
     def in_category(self, name: str) -> list[float]:
         """Another source may name a category that the tagger lacks; then any counts."""
-        if name not in self._by_category and name in self._categories:
-            at = 1 + 2 * self._categories.index(name)
+        if name not in self._by_category and name in self.categories:
+            at = 1 + 2 * self.categories.index(name)
             self._by_category[name] = (self._plain[:, at] + self._plain[:, at + 1]).tolist()
         return self._by_category.get(name, self.in_any)
 

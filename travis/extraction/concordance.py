@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from travis.language.citation import join_words
+from travis.language.joining import join_words
 from travis.sentence import MWE, Sentence
 from travis.systems.identifier import Identifier
 
@@ -48,7 +48,7 @@ class Concordance:
             for mwe in sentence.mwes:
                 expression, context = sentence.canonical_of(mwe), _context(sentence, mwe)
                 words, confidence = join_words(sentence.words_of(mwe)), mwe.confidence or 0.0
-                seen = self._model.has_seen(sentence, mwe, language)
+                seen = self._model.pipeline.has_seen(sentence, mwe)
                 entry = None if mwe.entry is None else dict(mwe.entry)
                 kind = self.types.setdefault(expression, _Type())
                 kind.categories[mwe.category] += 1

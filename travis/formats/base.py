@@ -1,13 +1,21 @@
 """What a format is."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from travis.errors import UsageError
 from travis.sentence import Sentence
 
 Contractions = Mapping[str, Sequence[str]]
+
+
+class TextRules(NamedTuple):
+    """How one document's raw text is split, and the language that its sentences are given."""
+
+    language: str | None
+    contractions: Contractions
+    label: str | None
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,15 @@ class ReadOptions:
     contractions: Contractions = field(default_factory=dict)
     # Read on, with a warning, through the faults that the official scorer reads through.
     lenient: bool = False
+    # The column or key of a table that holds the text, and the encoding of a file of text.
+    column: str | None = None
+    encoding: str | None = None
+    # Gives the rules for a sample of the document's text, in place of the two fields above.
+    choose_rules: Callable[[str], TextRules] | None = None
+
+    def rules_for(self, sample: str) -> TextRules:
+        given = TextRules(self.language, self.contractions, self.language)
+        return self.choose_rules(sample) if self.choose_rules else given
 
 
 class Format:

@@ -4,10 +4,12 @@ import logging
 import os
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from travis.errors import InputError, UsageError
 from travis.formats.base import Contractions, Format, ReadOptions
+from travis.formats.documents.base import Document
 from travis.sentence import Sentence
 from travis.support.files import PathLike, uncompressed_name, write_text
 from travis.support.lines import display_name, read_lines
@@ -16,10 +18,20 @@ from travis.support.registry import FORMATS
 log = logging.getLogger(__name__)
 
 BLIND = "the file is blind (its MWE column is '_' or missing); give an annotated cupt file"
+_UNREAD = {
+    **dict.fromkeys((".doc", ".odt", ".rtf", ".pages"), "DOCX"),
+    **dict.fromkeys((".xls", ".ods", ".numbers"), "XLSX"),
+    **dict.fromkeys((".ppt", ".pptx", ".odp", ".djvu"), "PDF"),
+    **dict.fromkeys((".mobi", ".azw", ".azw3"), "EPUB"),
+}
 
 
 def input_formats() -> list[str]:
-    return [name for name in FORMATS if FORMATS[name].read is not Format.read]
+    return [name for name in FORMATS if FORMATS[name].read is not Format.read or is_document(name)]
+
+
+def is_document(name: str | None) -> bool:
+    return name is not None and issubclass(FORMATS[name], Document)
 
 
 def output_formats() -> list[str]:
@@ -28,7 +40,9 @@ def output_formats() -> list[str]:
 
 def format_by_suffix(path: PathLike) -> str | None:
     suffix = uncompressed_name(path).suffix.lower()
-    return next((name for name in FORMATS if suffix in FORMATS[name].suffixes), None)
+    names = [name for name in FORMATS if suffix in FORMATS[name].suffixes]
+    # A format that a program registered goes before a document of ours.
+    return min(names, key=is_document, default=None)
 
 
 def check_input_format(name: str | None) -> None:
@@ -44,16 +58,33 @@ class Opened(NamedTuple):
     guessed: bool
 
 
-def open_input(path: PathLike, input_format: str | None, otherwise: str) -> Opened:
+def open_input(
+    path: PathLike, input_format: str | None, otherwise: str, encoding: str | None = None
+) -> Opened:
     """The format is told by the file's name, then by its content, and else is `otherwise`."""
     check_input_format(input_format)
-    lines, name = read_lines(path), input_format or format_by_suffix(path)
+    lines, name = read_lines(path, encoding=encoding), input_format or format_by_suffix(path)
     head = list(islice(lines, 30))
     # Even a .txt file is looked into, since spreadsheets give that name to tables.
-    if guessed := input_format is None and name in (None, "text"):
+    if guessed := input_format is None and (name in (None, "text") or is_document(name)):
         starts = [line[:2000] for line in head]
         name = next((name for name in FORMATS if FORMATS[name]().recognises(starts)), None)
     return Opened(name or otherwise, head, chain(head, lines), guessed)
+
+
+def document_format(path: PathLike, input_format: str | None, options: ReadOptions) -> str | None:
+    """The file's format, if it is a document."""
+    check_input_format(input_format)
+    name = input_format or format_by_suffix(path)
+    if name is None and (kind := _UNREAD.get(Path(path).suffix.lower())):
+        raise InputError(f"this kind of file is not read; save it as {kind}", display_name(path))
+    if options.column and name in (None, "text") and not input_format:
+        return "csv" if name is None else None
+    # A spreadsheet may have saved cupt under that name.
+    is_table = name == "csv" and not (input_format or options.column)
+    if is_table and open_input(path, None, "csv", options.encoding).format != "csv":
+        return None
+    return name if is_document(name) else None
 
 
 def read_input(
@@ -63,11 +94,17 @@ def read_input(
     contractions: Contractions | None = None,
     *,
     otherwise: str = "text",
-    lenient: bool = False,
+    **further: Any,
 ) -> Iterator[Sentence]:
-    """A file of nothing but comments gives one sentence without words."""
-    name, _, lines, guessed = open_input(path, input_format, otherwise)
-    options = ReadOptions(display_name(path), language, contractions or {}, lenient)
+    """A file of nothing but comments gives one sentence without words.
+
+    `further` are fields of `ReadOptions`.
+    """
+    options = ReadOptions(display_name(path), language, contractions or {}, **further)
+    if otherwise == "text" and (name := document_format(path, input_format, options)):
+        yield from FORMATS[name]().read_file(path, options)
+        return
+    name, _, lines, guessed = open_input(path, input_format, otherwise, options.encoding)
     sentences = FORMATS[name]().read(lines, options)
     yield from (
         _naming_the_guess(sentences, name) if guessed and otherwise == "text" != name else sentences

@@ -3,11 +3,17 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import groupby
 from typing import Any
 
 from travis.errors import InputError, summarise
 from travis.formats.base import Format, ReadOptions
-from travis.sentence import MISSING, MWE, Origin, Sentence, Token
+from travis.formats.cupt.attributes import column_of, with_columns
+from travis.formats.cupt.columns import misc_with
+from travis.formats.documents.tables import Record, find_column, no_column, split_records
+from travis.language.codes import standard_code
+from travis.sentence import MISSING, MWE, Meaning, Origin, Sentence, Token
 from travis.support import limits
 
 # Further keys, which a sentence has where its words do: a token's field, and its missing value.
@@ -17,6 +23,7 @@ _COLUMNS = {
     "heads": ("head", None),
     "deprels": ("deprel", MISSING),
 }
+_CELLS = {"xpos": "XPOS", "feats": "FEATS", "deps": "DEPS", "misc": "MISC"}
 
 
 def record_of(sentence: Sentence) -> dict[str, Any]:
@@ -25,6 +32,11 @@ def record_of(sentence: Sentence) -> dict[str, Any]:
         values = [getattr(token, field) for token in sentence.tokens]
         if values.count(missing) < len(values):
             record[key] = values
+    for key, name in _CELLS.items():
+        cells = column_of(sentence, name)
+        cells = [misc_with(cell, "") for cell in cells] if name == "MISC" else cells
+        if cells.count(MISSING) < len(cells):
+            record[key] = cells
     if sentence.block and sentence.block.ranges:
         record["ranges"] = sentence.block.ranges
     return record | ({"id": sentence.id} if sentence.id else {})
@@ -44,24 +56,30 @@ class Jsonl(Format):
             yield re.sub("[\x85\u2028\u2029]", lambda c: f"\\u{ord(c[0]):04x}", line) + "\n"
 
     def read(self, lines: Iterable[str], options: ReadOptions) -> Iterator[Sentence]:
-        for number, line in enumerate(lines, 1):
-            try:
-                if not line.isspace():
-                    yield from _sentences(json.loads(line), Origin(options.name, number), options)
-            except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
-                fault = f"no key {error}" if isinstance(error, KeyError) else summarise(error)
-                cure = 'write one object a line, with "words" and "mwes", or with "text"'
-                raise InputError(
-                    f"not a sentence ({fault}); {cure}", options.name, number
-                ) from error
+        items = (_item(line, n, options) for n, line in enumerate(lines, 1) if not line.isspace())
+        for is_text, group in groupby(items, lambda item: isinstance(item, Record)):
+            read: Any = partial(split_records, options=options) if is_text else iter
+            yield from read(group)
 
 
-def _sentences(record: dict[str, Any], origin: Origin, options: ReadOptions) -> Iterator[Sentence]:
-    if "words" not in record and not record.get("mwes"):
-        from travis.formats.text import TextSplitter
+def _item(line: str, number: int, options: ReadOptions) -> Any:
+    """A sentence, or a record whose text has yet to be split."""
+    try:
+        record = json.loads(line)
+        if not options.column and (record.get("mwes") or "words" in record):
+            return _sentence(record, Origin(options.name, number))
+        keys = list(record.keys())
+        if (at := find_column(keys, options.column or "text")) is None:
+            raise no_column(keys, options, number)
+        (text,) = _checked([record.pop(keys[at])], str | None, keys[at])
+        return Record(text or "", f"row {number}", record)
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+        fault = f"no key {error}" if isinstance(error, KeyError) else summarise(error)
+        cure = 'write one object a line, with "words" and "mwes", or with "text"'
+        raise InputError(f"not a sentence ({fault}); {cure}", options.name, number) from error
 
-        yield from TextSplitter(options.language, options.contractions).split_text(record["text"])
-        return
+
+def _sentence(record: dict[str, Any], origin: Origin) -> Sentence:
     words = _checked(record["words"], str, "words")
     if len(words) > limits.SENTENCE_WORDS or len(record.get("mwes") or ()) > limits.SENTENCE_MWES:
         raise ValueError(f"it is longer than the limit of {limits.SENTENCE_WORDS:,} words")
@@ -79,7 +97,14 @@ def _sentences(record: dict[str, Any], origin: Origin, options: ReadOptions) -> 
     text, name = _checked([record.get("text"), record.get("id")], str | int | None, "text and id")
     annotated = record.get("mwes") is not None and record.get("annotated", True)
     mwes = tuple(map(_mwe, record.get("mwes") or ()))
-    yield Sentence(tuple(tokens), mwes, annotated, text and str(text), origin, name and str(name))
+    origin.fields = dict(record.get("fields") or {}) or None
+    placed = (mwe for mwe in record.get("mwes") or () if mwe.get("place"))
+    origin.places = sorted((min(mwe["positions"]), str(mwe["place"])) for mwe in placed)
+    (language,) = _checked([record.get("lang")], str | None, "lang")
+    facts = text and str(text), origin, name and str(name), language and standard_code(language)
+    sentence = Sentence(tuple(tokens), mwes, annotated, *facts)
+    cells = {name: _checked(record[key], str, key) for key, name in _CELLS.items() if key in record}
+    return with_columns(sentence, cells) if cells else sentence
 
 
 def _mwe(record: dict[str, Any]) -> MWE:
@@ -89,7 +114,9 @@ def _mwe(record: dict[str, Any]) -> MWE:
     )
     positions = tuple(_checked(record["positions"], int, "positions"))
     entry = {str(key): str(value) for key, value in (record.get("entry") or {}).items()}
-    return MWE(positions, category, confidence, canonical, entry or None)
+    senses = _checked(record.get("meanings") or [], dict, "meanings")
+    meanings = tuple(Meaning(*(str(own.get(key, "")) for key in Meaning._fields)) for own in senses)
+    return MWE(positions, category, confidence, canonical, entry or None, meanings)
 
 
 def _checked(values: Any, kind: Any, name: str) -> list[Any]:

@@ -3,42 +3,64 @@
 import logging
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from travis.errors import InputError, UsageError
-from travis.formats.inputs import format_by_suffix, writer_of
+from travis.formats.inputs import format_by_suffix, is_document, writer_of
 from travis.support.files import STANDARD_STREAM, PathLike, uncompressed_name
 from travis.support.registry import FORMATS
+from travis.support.tables import printable
 
 log = logging.getLogger(__name__)
 
 _ABOUT_A_CORPUS = re.compile(
-    r"([a-z]{2,3}[-_.])?(read_?me|licen[cs]e|copying|notice|changelog|authors|citation)([-_.].*)?",
+    r"([a-z]{2,3}[-_.])?(read_?me|licen[cs]e|copying|notice|changelog|authors|citation)"
+    r"([-_.][a-z]{2,3})?",
     re.IGNORECASE,
 )
 _NAMED_FILES = 12
 
 
-def files_in(folder: PathLike, *, text: bool, skip: PathLike | None = None) -> list[str]:
-    """Those of a known format, at any depth. `skip` is an output folder, which holds no input."""
+def files_in(
+    folder: PathLike, *, text: bool, skip: PathLike | None = None, tables: bool = False
+) -> list[str]:
+    """Those of a known format, at any depth. `skip` is an output, which is no input.
+
+    `text` takes raw text and documents too, and `tables` the files that need a column.
+    """
     root, skipped = Path(folder), Path(skip).resolve() if skip else None
     if skipped and (skipped == root.resolve() or not skipped.is_relative_to(root.resolve())):
         skipped = None
-    files = [
-        str(path)
-        for path in sorted(root.rglob("*"))
-        if format_by_suffix(path) not in ((None,) if text else (None, "text"))
-        and not (format_by_suffix(path) == "text" and _ABOUT_A_CORPUS.fullmatch(path.stem))
-        and not path.is_dir()
-        and not any(part.startswith(".") for part in path.relative_to(root).parts)
-        and not (skipped and path.resolve().is_relative_to(skipped))
-    ]
+
+    def is_taken(name: str | None) -> bool:
+        if name != "text" and not is_document(name):
+            return name is not None
+        return text and (tables or name not in ("csv", "xlsx"))
+
+    files, others = list[str](), list[str]()
+    for path in sorted(root.rglob("*")):
+        is_hidden = any(part.startswith((".", "~$")) for part in path.relative_to(root).parts)
+        if is_hidden or path.is_dir() or (skipped and path.resolve().is_relative_to(skipped)):
+            continue
+        name = format_by_suffix(path)
+        is_about = name in ("text", "markdown") and _ABOUT_A_CORPUS.fullmatch(path.stem)
+        (files if is_taken(name) and not is_about else others).append(str(path))
     if not files:
-        names = (name for name in FORMATS if text or name != "text")
-        suffixes = dict.fromkeys(suffix for name in names for suffix in FORMATS[name].suffixes)
-        raise InputError(f"no file in it ends in {', '.join(suffixes)}; name the files", folder)
+        suffixes = dict.fromkeys(
+            s for name in filter(is_taken, FORMATS) for s in FORMATS[name].suffixes
+        )
+        cure = "name the files" + ", and a table's --column" * text
+        raise InputError(f"no file in it ends in {', '.join(suffixes)}; {cure}", folder)
+    if others and text:
+        log.warning("%s: skipping %d of its files: %s", folder, len(others), _named(others, folder))
     return files
+
+
+def _named(files: Sequence[str], folder: PathLike) -> str:
+    names = [printable(os.path.relpath(file, folder)) for file in files[:_NAMED_FILES]]
+    return ", ".join(names) + f" and {len(files) - len(names)} more" * (len(files) > len(names))
 
 
 def annotated_files(path: PathLike, split: str | None = None) -> list[str]:
@@ -53,18 +75,16 @@ def annotated_files(path: PathLike, split: str | None = None) -> list[str]:
 
 
 def input_files(
-    inputs: Sequence[str], output: str | None = None, *, text: bool = True
+    inputs: Sequence[str], output: str | None = None, *, text: bool = True, tables: bool = False
 ) -> list[str]:
     files = []
     for name in inputs:
         if name == STANDARD_STREAM or not os.path.isdir(name):
             files.append(name)
             continue
-        found = files_in(name, text=text, skip=output)
+        found = files_in(name, text=text, skip=output, tables=tables)
         files += found
-        names = [os.path.relpath(file, name) for file in found[:_NAMED_FILES]]
-        more = f" and {len(found) - len(names)} more" * (len(found) > len(names))
-        log.info("%s: taking %s%s", name, ", ".join(names), more)
+        log.info("%s: taking %s", name, _named(found, name))
     return list({os.path.abspath(file): file for file in files}.values())
 
 
@@ -75,10 +95,11 @@ def plan_outputs(
     suffix: str | None = None,
     *,
     text: bool = True,
+    tables: bool = False,
 ) -> list[tuple[str, str | None]]:
     """Each input file with its output file; None is standard output."""
     suffix = suffix or next(iter(writer_of(output_format).suffixes), f".{output_format}")
-    files = input_files(inputs, output, text=text)
+    files = input_files(inputs, output, text=text, tables=tables)
     if output is None or output == STANDARD_STREAM:
         return [(file, None) for file in files]
     one_file = len(inputs) == 1 and not os.path.isdir(inputs[0])
@@ -91,8 +112,12 @@ def plan_outputs(
     absolute = [os.path.abspath(name) for name in inputs]
     base = os.path.commonpath([p if os.path.isdir(p) else os.path.dirname(p) for p in absolute])
     sources: dict[Path, str] = {}
+    stems = Counter(output_stem(Path(file)) for file in files)
     for file in files:
-        target = Path(output, f"{output_stem(Path(os.path.relpath(file, base)))}{suffix}")
+        relative = Path(os.path.relpath(file, base))
+        # A book as EPUB and as PDF gives two outputs.
+        is_twin = stems[output_stem(Path(file))] > 1 and is_document(format_by_suffix(file))
+        target = Path(output, f"{relative if is_twin else output_stem(relative)}{suffix}")
         if target in sources:
             raise UsageError(f"{sources[target]} and {file} would both go to {target}; rename one")
         sources[target] = file

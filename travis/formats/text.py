@@ -1,29 +1,24 @@
 """Raw text to sentences whose words know their place in it."""
 
 import io
-import logging
-import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, takewhile
+from operator import itemgetter
+from typing import ClassVar, NamedTuple, TypeVar
 
-from travis.errors import InputError, TravisError, require_extra, summarise
-from travis.formats.base import Contractions, Format, ReadOptions
-from travis.hardware.process import without_torch
-from travis.language.facts import base_code, facts_of
+from travis.errors import InputError
+from travis.formats.base import Contractions, Format, ReadOptions, TextRules
+from travis.language.detection import SAMPLE_CHARACTERS
+from travis.language.sentences import split_sentences
 from travis.language.spelling import compose, normalise, normalise_with_offsets
-from travis.sentence import Sentence, Token
+from travis.language.words import Span, word_spans
+from travis.sentence import MISSING, Origin, Sentence, Token
 from travis.support import limits
 
-log = logging.getLogger(__name__)
-
-_CHUNK_CHARACTERS = 50_000
-_LONG_RUN = re.compile(r"(?:[^\w\s]|_){40,}")
-# Armenian, Indic scripts, Georgian, Ethiopic, and the letters of Egyptological transliteration.
-_UNLISTED = (
-    r"[\u0531-\u0587\u0900-\u0dff\u10a0-\u10ff\u1200-\u135a\u1c90-\u1cbf\u1e00-\u1fff\ua720-\ua7ff]"
-)
+Item = TypeVar("Item")
+_CHUNK_CHARACTERS, _MOST_SPACE = 50_000, 200
 
 
 def fit_contractions(sentences: Iterable[Sentence]) -> dict[str, list[str]]:
@@ -58,105 +53,110 @@ def expand(surface: str, contractions: Contractions, language: str | None = None
     )
 
 
-@cache
-def _pipeline(language: str) -> Any:
-    require_extra("spacy", "raw text", "spacy")
-    with without_torch():  # which takes seconds to import, and splits no text
-        import spacy
+class Passage(NamedTuple):
+    """Some of a document's text, with its line ends. A blank line ends a paragraph."""
 
-    marks = facts_of(language).sentence_ends
-    try:
-        spacy.util.get_lang_class(language)
-    except ImportError:
-        log.info("spaCy has no rules for %r: splitting at spaces and punctuation", language)
-        language = "xx"
-    return _blank_pipeline(language, marks)
+    text: str
+    # Where it is in the document's own terms, such as "page 3".
+    place: str | None = None
 
 
-@cache
-def _blank_pipeline(language: str, marks: str) -> Any:
-    import spacy
-    from spacy.pipeline import Sentencizer
+class TextOrigin(Origin):
+    """Of a sentence that was split from raw text, whose language is settled for its document."""
 
-    # spaCy's default for Chinese is one word for each character.
-    config = {"nlp": {"tokenizer": {"segmenter": "jieba"}}} if language == "zh" else {}
-    try:
-        pipeline = spacy.blank(language, config=config)
-    except ImportError as error:
-        raise TravisError(
-            f"raw text in {language!r} needs the 'spacy' extra, or a package: {summarise(error)}"
-        ) from error
-    ends = [*Sentencizer.default_punct_chars, *marks, *(f"{a}{b}" for a in "!?" for b in "!?")]
-    pipeline.add_pipe("sentencizer", config={"punct_chars": ends})
-    pipeline.max_length = 2 * limits.SENTENCE_CHARACTERS
-    if pipeline.Defaults.suffixes and hasattr(pipeline.tokenizer, "suffix_search"):
-        # spaCy's rules part a mark only from the scripts that they list, and not from Georgian.
-        others = re.escape("".join(end for end in ends if len(end) == 1 and end != "."))
-        added = [rf"(?<={_UNLISTED})(?<=\S\S)\.", f"[{others}]"]
-        suffixes = spacy.util.compile_suffix_regex([*pipeline.Defaults.suffixes, *added])
-        pipeline.tokenizer.suffix_search = suffixes.search
-    return pipeline
+    __slots__ = ()
+
+
+def sampled(items: Iterable[Item], text_of: Callable[[Item], str]) -> tuple[str, Iterator[Item]]:
+    """The text of the first items, by which to tell the language, and all of the items."""
+    rest, head, size = iter(items), [], 0
+    for item in rest:
+        head.append(item)
+        if (size := size + len(text_of(item).strip())) >= SAMPLE_CHARACTERS:
+            break
+    return " ".join(map(text_of, head)), chain(head, rest)
+
+
+def split_passages(
+    passages: Iterable[Passage], options: ReadOptions, *, by_line: bool = False
+) -> Iterator[Sentence]:
+    sample, passages = sampled(passages, lambda passage: passage.text)
+    yield from TextSplitter(options.rules_for(sample), options.name).split(passages, by_line)
 
 
 class TextSplitter:
-    def __init__(self, language: str | None, contractions: Contractions) -> None:
-        self._language = language
-        self._pipeline = _pipeline(base_code(language).lower() or "xx")
-        self._contractions = {normalise(form, language): v for form, v in contractions.items()}
+    def __init__(self, rules: TextRules, name: str = "") -> None:
+        self._language, self._label, self._name = rules.language, rules.label, name
+        self._contractions = {
+            normalise(form, rules.language): words for form, words in rules.contractions.items()
+        }
 
-    def split_text(self, text: str) -> Iterator[Sentence]:
-        if not isinstance(text, str):
-            raise TypeError("predict_text takes one string; for several texts use predict_texts")
-        return self.split(io.StringIO(text, newline=""))
+    def split_text(self, text: str, place: str | None = None) -> Iterator[Sentence]:
+        return self.split([Passage(text, place)])
 
-    def split(
-        self, lines: Iterable[str], name: str | None = None, *, by_line: bool = False
-    ) -> Iterator[Sentence]:
+    def split(self, passages: Iterable[Passage], by_line: bool = False) -> Iterator[Sentence]:
         """A blank line always ends a sentence; with `by_line`, each line is exactly one."""
-        pending: list[str] = []
+        pending, places = list[str](), list[tuple[int, str]]()
         start = end = flushed = number = 0
-        for number, line in enumerate(lines, 1):
+        space = "\n\n"
+        lines = ((line, p.place) for p in passages for line in io.StringIO(p.text, newline=""))
+        for number, (line, place) in enumerate(chain(lines, [("", None)]), 1):
+            if place and (not places or places[-1][1] != place):
+                places.append((end, place))
             pending.append(line)
             end += len(line)
-            finished = by_line or line.isspace()
+            finished = by_line or not line.strip()
             if not finished and end - flushed < _CHUNK_CHARACTERS:
                 continue
             text = "".join(pending)
-            sentences = self._sentences(text, start, by_line, name, number)
+            found = list(self._word_spans(text, by_line)) if text.strip() else []
             # In a long paragraph the last sentence may go on, so it is split again later.
-            resume = end if finished or not sentences else sentences.pop().tokens[0].start or 0
-            yield from sentences
-            pending, start, flushed = [text[resume - start :]], resume, end
-        yield from self._sentences("".join(pending), start, by_line, name, number)
+            resume = len(text) if finished or not found else found.pop()[0][0]
+            previous = 0
+            for spans in found:
+                first_line = number - text.count("\n", spans[0][0], len(text) - bool(line))
+                origin = TextOrigin(self._name, first_line, number=number if by_line else None)
+                origin.space_before, space = space + text[previous : spans[0][0]], ""
+                yield self._sentence(text, spans, start, origin, places)
+                previous = spans[-1][1]
+            space = (space + text[previous:resume])[-_MOST_SPACE:]
+            pending, start, flushed = [text[resume:]], start + resume, end
+            del places[: max(bisect_right(places, start, key=itemgetter(0)) - 1, 0)]
 
-    def _sentences(
-        self, text: str, offset: int, whole: bool, name: str | None, line: int
-    ) -> list[Sentence]:
-        sentences = []
-        for spans in self._word_spans(text, whole) if text.strip() else ():
-            tokens = tuple(
-                Token(form, start=offset + start, end=offset + end)
-                for start, end in spans
-                for form in expand(text[start:end], self._contractions, self._language)
+    def _sentence(
+        self,
+        text: str,
+        spans: list[Span],
+        offset: int,
+        origin: Origin,
+        places: list[tuple[int, str]],
+    ) -> Sentence:
+        contractions, language = self._contractions, self._language
+        tokens = tuple(
+            Token(form, MISSING, MISSING, None, MISSING, offset + start, offset + end)
+            for start, end in spans
+            for word in [text[start:end]]
+            for form in (expand(word, contractions, language) if contractions else (word,))
+        )
+        own_text = text[spans[0][0] : spans[-1][1]]
+        if len(tokens) > limits.SENTENCE_WORDS or len(own_text) > limits.LINE_CHARACTERS:
+            cause = (
+                f"sentence longer than the limit of {limits.SENTENCE_WORDS:,} words or "
+                f"{limits.LINE_CHARACTERS:,} characters; if each line is one, use "
+                "--input-format lines"
             )
-            own_text = text[spans[0][0] : spans[-1][1]]
-            if len(tokens) > limits.SENTENCE_WORDS or len(own_text) > limits.LINE_CHARACTERS:
-                cause = (
-                    f"sentence longer than the limit of {limits.SENTENCE_WORDS:,} words or "
-                    f"{limits.LINE_CHARACTERS:,} characters; if each line is one, use "
-                    "--input-format lines"
-                )
-                raise InputError(cause, name, line)
-            sentences.append(Sentence(tokens, annotated=False, text=own_text))
-        return sentences
+            raise InputError(cause, self._name or None, origin.first_line)
+        first = max(bisect_right(places, offset + spans[0][0], key=itemgetter(0)) - 1, 0)
+        for at, place in takewhile(lambda own: own[0] < offset + spans[-1][1], places[first:]):
+            origin.places.append((bisect_left(tokens, at, key=lambda t: t.start or 0), place))
+        name = origin.number and str(origin.number)
+        return Sentence(tokens, (), False, own_text, origin, name or None, self._label)
 
-    def _word_spans(self, text: str, whole: bool) -> Iterator[list[tuple[int, int]]]:
+    def _word_spans(self, text: str, whole: bool) -> Iterator[list[Span]]:
         """Each sentence's words, found in the normalised text and located in the given one."""
         normalised, places = normalise_with_offsets(text, self._language)
-        # spaCy strips punctuation a character at a time, which for a long run takes minutes.
-        document = self._pipeline(_LONG_RUN.sub(lambda run: "x" * len(run[0]), normalised))
-        for sentence in [document[:]] if whole else document.sents:
-            spans = [(word.idx, word.idx + len(word)) for word in sentence if not word.is_space]
+        words = word_spans(normalised, self._language)
+        for spans in [words] if whole else split_sentences(normalised, words, self._language):
             spans = [(places[a], places[b]) for a, b in spans] if places else spans
             if spans := [(start, end) for start, end in spans if start < end]:
                 yield spans
@@ -167,12 +167,11 @@ class Text(Format):
     _by_line = False
 
     def read(self, lines: Iterable[str], options: ReadOptions) -> Iterator[Sentence]:
-        splitter = TextSplitter(options.language, options.contractions)
-        return splitter.split(lines, options.name, by_line=self._by_line)
+        return split_passages(map(Passage, lines), options, by_line=self._by_line)
 
 
 class Lines(Text):
-    """One sentence a line."""
+    """One sentence a line, numbered as the line is."""
 
     suffixes = ()
     _by_line = True

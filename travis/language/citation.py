@@ -1,70 +1,180 @@
-"""The form in which a dictionary would cite an expression, made from its words alone."""
+"""The form in which a dictionary would cite an expression, made from one use of it."""
 
-import unicodedata
+import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from travis.categories import NAME, group_of, in_edition_2
-from travis.language.facts import facts_of
+from travis.language.facts import Language, facts_of
+from travis.language.joining import join_words
+from travis.language.lemmas import infinitive, lemmatize, readings, split_enclitic
+from travis.language.spelling import lower, normalise
 
-_VERBS = ("VERB", "AUX")
 # What may be a verb for all that its tag says.
 _UNTAGGED = ("_", "X")
+_VOWEL = re.compile("[aeiouhâàéèêîôœ]")
+# A lemmatizer's notation, which older models stored in their names.
+NOTATION = re.compile(r"\w[+|#]\w")
 
 
-def citation_form(
-    words: Sequence[tuple[str, str, str]], category: str, language: str | None
-) -> str:
-    """From each word's (form, lemma, UPOS): what inflects is lemmatised, and the rest stands."""
+class Word(NamedTuple):
+    """A word of an expression. A contraction is one word."""
+
+    form: str
+    lemma: str
+    upos: str = "_"
+    # The words between it and the expression's previous one, or just before its first.
+    before: Sequence[str] = ()
+    opens_sentence: bool = False
+
+
+def citation_form(words: Sequence[Word], category: str, language: str | None) -> str:
+    """What inflects is put in its cited form and order, and the rest stands as it was written."""
+    words = [word._replace(form=normalise(word.form, language)) for word in words]
     if category == NAME:
-        return join_words([form for form, _, _ in words])
+        return join_words([word.form for word in words])
     facts, group = facts_of(language), group_of(category)
-    cited = [form if tag == "PROPN" else form.lower() for form, _, tag in words]
-    lemmas = [lemma.lower() for _, lemma, _ in words]
-    tags = [tag for _, _, tag in words]
-    if group == "verbal" or (group is None and tags[-facts.verb_final] in ("VERB", *_UNTAGGED)):
-        verb = _verb(cited, tags, category, facts.verb_final)
-        # A light verb's noun inflects freely, and a reflexive pronoun agrees.
-        if category.startswith("LVC") and not facts.verb_final:
-            cited = [
-                lemmas[i] if tags[i] in ("NOUN", *_UNTAGGED) else w for i, w in enumerate(cited)
-            ]
-        elif category == "IRV":
-            cited = [lemmas[i] if len(lemmas[i]) <= len(w) + 1 else w for i, w in enumerate(cited)]
-        cited[verb] = lemmas[verb]
-        if category.startswith("LVC") and tags[verb] in _VERBS:
-            cited.insert(len(cited) * facts.verb_final, cited.pop(verb))
-    elif in_edition_2(category) == "NID" and facts.nominal_head == "last" and tags[-1] != "PROPN":
-        cited[-1] = lemmas[-1]
-    return join_words(cited)
+    cited = [_in_own_case(word, words, language) for word in words]
+    outer = words[-facts.cites_verb_last].upos
+    if group == "verbal" or (group is None and outer in ("VERB", *_UNTAGGED)):
+        return _verbal(words, cited, in_edition_2(category), language)
+    last = words[-1]
+    if in_edition_2(category) == "NID" and facts.nominal_head == "last" and last.upos != "PROPN":
+        cited[-1] = _lemma(last, cited[-1])
+    return join_words(_contracted(cited, facts))
 
 
-def _verb(forms: list[str], tags: list[str], category: str, final: bool) -> int:
-    order = list(range(len(forms)))[:: -1 if final else 1]
-    if category == "IRV":
-        order.sort(key=lambda index: -len(forms[index]))
-    for wanted in _VERBS:
-        if found := [index for index in order if tags[index] == wanted]:
-            return found[0]
-    return order[0]
+def _in_own_case(word: Word, words: Sequence[Word], language: str | None) -> str:
+    """Names and German nouns keep their capital; a sentence's first word and a headline do not."""
+    small = lower(word.form, language)
+    if facts_of(language).capital_nouns:
+        is_noun = word.upos in ("NOUN", "PROPN") and (word.opens_sentence or word.form != small)
+        inner = not word.opens_sentence and word.form.istitle()
+        return small[:1].upper() + small[1:] if is_noun or inner else small
+    is_headline = len(words) > 1 and all(w.form[:1].isupper() for w in words)
+    if word.upos == "PROPN" and not (is_headline and len(word.form) > 4 and word.form.isupper()):
+        return word.form
+    keeps = word.form[:1].isupper() and not word.opens_sentence and not is_headline
+    return word.form if keeps and word.upos in (*_UNTAGGED, "PRON") else small
 
 
-def join_words(words: Sequence[str]) -> str:
-    """With spaces, except at elisions, clitics and hyphens, and in scripts that have none."""
-    text = ""
+def _lemma(word: Word, cited: str) -> str:
+    lemma = next(iter(readings(word.lemma)), cited).lower()
+    if len(lemma) > len(cited) + 2:
+        return cited
+    return lemma[:1].upper() + lemma[1:] if cited[:1].isupper() else lemma
+
+
+def _contracted(words: Sequence[str], facts: Language) -> list[str]:
+    joined: list[str] = []
     for word in words:
-        tight = (
-            not text
-            or (text[-1] in "'’" and len(text) > 1 and not text.endswith(("s'", "s’"), 2))
-            or text[-1] == "-"
-            or word[:1] in ("-", "'", "’", ",")
-            or word in ("n't", "n’t")
-            or (is_unspaced(text[-1]) and is_unspaced(word[:1]))
-        )
-        text += word if tight else f" {word}"
-    return text
+        if joined and (whole := facts.contractions.get(f"{joined[-1]} {word}")):
+            joined[-1] = whole
+        else:
+            joined.append(word)
+    return joined
 
 
-def is_unspaced(character: str) -> bool:
-    """Whether its script is written without spaces between words."""
-    name = unicodedata.name(character, "") if character >= "\u0e00" else ""
-    return name.startswith(("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR"))
+def _verbal(words: Sequence[Word], cited: list[str], category: str, language: str | None) -> str:
+    facts = facts_of(language)
+    pronoun = _reflexive(words, cited, category, facts)
+    at = _verb(words, cited, pronoun, category, language)
+    verb = infinitive(words[at].form, words[at].lemma, language)
+    own = cited[pronoun] if pronoun is not None else ""
+    if not own and category == "IRV" and facts.enclitic and split_enclitic(cited[at], facts):
+        own = facts.enclitic
+    others = [index for index in range(len(words)) if index not in (at, pronoun)]
+    prefixes = [i for i in others if cited[i] in facts.particles and category.startswith("IVPC")]
+    if facts.verb_cited_last and others[-1:] == [len(words) - 1] and cited[-1] in facts.particles:
+        prefixes = others[-1:]
+    if facts.particles and category.startswith("IVPC") and len(others) == 1:
+        prefixes = others
+    for index in prefixes[-1:]:
+        verb = cited[index].lower() + verb
+        others.remove(index)
+    rest = {i: _complement(words, cited, i, category, facts) for i in others}
+    # An idiom with a subject or a negation keeps those before its verb.
+    stays = category == "VID" and not facts.verb_second
+    leading = [i for i in others if i < at and (cited[i] in facts.negation or stays)]
+    leading = [i for i in leading if not facts.free_order or cited[i] in facts.negation]
+    leading = [] if facts.cites_verb_last else leading
+    before = [word for i in leading for word in rest[i]]
+    after = _contracted([word for i in others if i not in leading for word in rest[i]], facts)
+    return join_words([*before, *_around_verb(verb, own, after, facts)])
+
+
+def _reflexive(
+    words: Sequence[Word], cited: list[str], category: str, facts: Language
+) -> int | None:
+    if len(words) < 2:
+        return None
+    for index, word in enumerate(cited):
+        is_pronoun = category == "IRV" or words[index].upos in ("PRON", "PART", *_UNTAGGED)
+        if is_pronoun and word in facts.reflexives:
+            return index
+    if category == "IRV" and len(words) == 2 and facts.reflexives:
+        return min((0, 1), key=lambda index: len(cited[index]))
+    return None
+
+
+def _verb(
+    words: Sequence[Word],
+    cited: list[str],
+    pronoun: int | None,
+    category: str,
+    language: str | None,
+) -> int:
+    facts = facts_of(language)
+    order = [i for i in range(len(words)) if i != pronoun][:: -1 if facts.cites_verb_last else 1]
+    if category == "IRV":
+        order.sort(key=lambda index: -len(cited[index]))
+
+    def unlikeness(index: int) -> tuple[int, bool]:
+        tag, word = words[index].upos, cited[index]
+        is_other = word[:1].isupper() or word in facts.particles or word in facts.function_words
+        if is_other or word in facts.negation:
+            return 4, True
+        # Of two verbs, as in "laisser tomber", the finite one is the head.
+        if tag in ("VERB", "AUX"):
+            return 0, facts.cites_verb_last and facts.verb_second and word == words[index].lemma
+        inflects = bool(facts.infinitives) and facts.is_infinitive(lemmatize(word, language))
+        return (1 if inflects else 2 if tag in _UNTAGGED else 3), False
+
+    return min(order, key=unlikeness)
+
+
+def _complement(
+    words: Sequence[Word], cited: list[str], index: int, category: str, facts: Language
+) -> list[str]:
+    """A word other than the verb, with the article or the owner that a dictionary adds."""
+    word, before = words[index], [form.lower() for form in words[index].before[-3:]]
+    if facts.possessive_form and cited[index] in facts.owners and len(cited[index]) > 2:
+        return [facts.possessive_form]
+    is_noun = word.upos in ("NOUN", *_UNTAGGED) or cited[index][:1].isupper()
+    if not category.startswith("LVC") or not is_noun or len(words) > 2:
+        owned = facts.possessive_form and index and before and not facts.owners.isdisjoint(before)
+        return [facts.possessive_form] * bool(owned and is_noun) + [cited[index]]
+    # A light verb's noun is cited in the singular, but keeps its case where there are cases.
+    has_cases = facts.verb_final or (facts.free_order and not facts.verb_second)
+    noun = cited[index] if has_cases else _lemma(word, cited[index])
+    article = next((form for form in reversed(before) if form in facts.articles), None)
+    if article and facts.possessive_form:
+        article = "an" if noun[:1] in "aeiou" else "a"
+    return [article, noun] if article else [noun]
+
+
+def _around_verb(verb: str, pronoun: str, rest: list[str], facts: Language) -> list[str]:
+    if not pronoun or not facts.reflexive_form:
+        own = [pronoun] * bool(pronoun)
+        return [*own, *rest, verb] if facts.cites_verb_last else [verb, *own, *rest]
+    is_cited = facts.reflexives.get(pronoun) == "" and pronoun.isalpha()
+    own_form = pronoun if is_cited else next(iter(facts.reflexives))
+    form = facts.reflexive_form + " {rest}" * ("{rest}" not in facts.reflexive_form)
+    stem = verb.removesuffix("re" if verb.endswith("rre") else "e")
+    words = form.format(verb=verb, stem=stem, own=own_form, rest=" ".join(rest)).split()
+    if words[0] in facts.elides:
+        if rest[:1] in (["en"], ["y"]):
+            words.insert(1, words.pop(2))
+        if _VOWEL.match(words[1]) or words[1] == "y":
+            words[0] = words[0][:-1] + "'"
+    return words

@@ -5,9 +5,11 @@ import logging
 import re
 from collections.abc import Collection
 from functools import lru_cache
+from pathlib import Path
 
 from travis.errors import TravisError, excerpt
 from travis.language.facts import facts_of, known_languages
+from travis.support.files import PathLike
 
 log = logging.getLogger(__name__)
 
@@ -57,3 +59,11 @@ def training_code(text: str) -> str:
 @lru_cache(maxsize=64)
 def _say_once(text: str) -> None:
     log.warning("%s is no ISO code, so no facts of a language are used for it", excerpt(text))
+
+
+def language_of_path(path: PathLike, own: Collection[str], *, by_stem: bool = False) -> str | None:
+    """That of `own` which the file's folder is named after, as in fr/story.txt."""
+    file = Path(path).absolute()
+    names = [file.name.partition(".")[0]] * by_stem + [file.parent.name]
+    codes = (name.upper() if name.upper() in own else standard_code(name) for name in names)
+    return next((code for code in codes if code in own), None)

@@ -2,9 +2,9 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,13 @@ _WORD_LISTS = (
     "conjunctions",
     "function_words",
     "articles",
+    "close",
+    "particles",
+    "after_particle",
+    "negation",
+    "elides",
 )
+_ENDINGS = ("infinitives", "citation_endings", "prefixes")
 
 
 @dataclass(frozen=True)
@@ -44,8 +50,56 @@ class Language:
     free_order: bool = False
     # "last" where only a compound's last word inflects.
     nominal_head: str = ""
+    # Wiktionary's code and name for it, where they are other ones.
+    wiktionary: Sequence[str] = ()
+    # The languages that a detector may take it for, itself among them.
+    close: frozenset[str] = frozenset()
+
+    # Whether I and ı are one letter, whether nouns have a capital, and whether "5." is an ordinal.
+    dotless_i: bool = False
+    capital_nouns: bool = False
+    ordinal_stop: bool = False
+    # The surface token that some words make, and the words that lose their vowel before another.
+    contractions: Mapping[str, str] = field(default_factory=dict)
+    elides: frozenset[str] = frozenset()
+    # Words that are written as one with the next.
+    prefixes: tuple[str, ...] = ()
+    # Patterns in the lemmatizer's infinitives, and what a dictionary writes for them.
+    respellings: Mapping[str, str] = field(default_factory=dict)
+
+    # What a cited verb ends in, and what makes one of a lemmatizer's stem.
+    infinitives: tuple[str, ...] = ()
+    citation_endings: tuple[str, ...] = ()
+    # A pattern for how the suffixes after a verb's stem begin.
+    verb_suffixes: str = ""
+    # Whether an idiom's other words inflect too, so that they match by their lemmas.
+    inflects_all: bool = False
+    # Whether a finite verb stands second, far from its complements, and is still cited last.
+    verb_second: bool = False
+    verb_cited_last: bool = False
+    negation: frozenset[str] = frozenset()
+    # The prefixes of separable verbs, the words that may follow one, and what may stand inside.
+    particles: frozenset[str] = frozenset()
+    after_particle: frozenset[str] = frozenset()
+    infix: str = ""
+    # Each reflexive pronoun, with the subjects or -endings that make it one. Those without any
+    # always are, and are the ones that a dictionary cites.
+    reflexives: Mapping[str, str] = field(default_factory=dict)
+    # How a reflexive verb is cited, and what it then ends in if that is one word.
+    reflexive_form: str = ""
+    enclitic: str = ""
+    # What a dictionary writes for any owner.
+    possessive_form: str = ""
+
+    @property
+    def cites_verb_last(self) -> bool:
+        return self.verb_final or self.verb_cited_last
+
+    def is_infinitive(self, word: str) -> bool:
+        return word.endswith(self.infinitives)
 
 
+@lru_cache(maxsize=1024)
 def base_code(code: str | None) -> str:
     """Without its region or script: PT for pt-BR."""
     return re.split("[-_]", code or "")[0].upper()
@@ -60,9 +114,11 @@ def known_languages() -> list[str]:
     return list(_table())
 
 
-@cache
+@lru_cache(maxsize=1024)
 def facts_of(code: str | None) -> Language:
     facts = {"lemmatizer": base_code(code).lower(), **_table().get(base_code(code), {})}
     for name in facts.keys() & _WORD_LISTS:
         facts[name] = frozenset(word.replace("_", " ") for word in facts[name].split())
+    for name in facts.keys() & _ENDINGS:
+        facts[name] = tuple(facts[name].split())
     return Language(**facts)

@@ -3,12 +3,26 @@
 Output and offsets always refer to the text as it was given.
 """
 
+import re
 import unicodedata
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from travis.language.facts import facts_of, known_languages
 
 _LOOKALIKES = {**dict.fromkeys("’‘ʼ´′＇", "'"), **dict.fromkeys("\u2010\u2011", "-")}
+_LIGATURES = {ord(sign): unicodedata.normalize("NFKC", sign) for sign in "ﬀﬁﬂﬃﬄﬅﬆĳĲ"}
+_JOINING = "\u0600-\u0dff\u200c\u200d"
+_CYRILLIC_VOWELS = "аеёиоуыэюяіїєъАЕЁИОУЫЭЮЯІЇЄЪ"
+# What no reader sees or spells: soft hyphens, marks of width and direction, and stress marks.
+# Joiners carry meaning after Arabic and Indic letters, and stay there.
+_INVISIBLE = re.compile(
+    "\u00ad[ \t]*\r?\n[ \t]*|[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]"
+    f"|(?<![{_JOINING}])[\u200c\u200d]+|(?<=[{_CYRILLIC_VOWELS}])\u0301"
+)
+_BREAK = re.compile(r"[-\u2010][ \t]*\r?\n[ \t]*")
+_BROKEN_WORD = re.compile(rf"\b([^\W\d_]+)({_BREAK.pattern})(?=([^\W\d_]+))")
+# Dictionaries write the vowels of Hebrew and Arabic, and texts do not.
+_UNMATCHED = re.compile("[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u0652\u0670]")
 
 
 def compose(text: str) -> str:
@@ -19,7 +33,23 @@ def fold(text: str) -> str:
     return compose(text).lower()
 
 
-@cache
+def lower(text: str, language: str | None) -> str:
+    """In the language's own lower case."""
+    if facts_of(language).dotless_i:
+        text = text.replace("I", "ı")
+    return text.replace("İ", "i").lower()
+
+
+def match_key(text: str, language: str | None) -> str:
+    """A normalised word, as entries and sentences are compared."""
+    text = lower(text, language)
+    if text.isascii():
+        return text
+    text = text.replace("i\u0307", "i").replace("ß", "ss").replace("ё", "е")
+    return _UNMATCHED.sub("", text)
+
+
+@lru_cache(maxsize=1024)
 def variants_of(language: str | None) -> dict[int, str]:
     return {ord(old): new for old, new in (_LOOKALIKES | dict(facts_of(language).letters)).items()}
 
@@ -29,8 +59,18 @@ def all_variants() -> dict[str, str]:
     return {chr(old): new for code in known_languages() for old, new in variants_of(code).items()}
 
 
-def normalise(text: str, language: str | None = None) -> str:
+def respell(text: str, language: str | None = None) -> str:
+    """Composed, and with the right letter for each that is often typed in its place."""
     return text if text.isascii() else compose(text).translate(variants_of(language))
+
+
+def normalise(text: str, language: str | None = None) -> str:
+    """Respelled, without invisible marks and ligatures, and whole if a line's end broke it."""
+    if "\n" in text:
+        return normalise_with_offsets(text, language)[0]
+    if text.isascii():
+        return text
+    return respell(_INVISIBLE.sub("", text).translate(_LIGATURES) or text, language)
 
 
 normalise_word = lru_cache(maxsize=1 << 14)(normalise)
@@ -41,14 +81,40 @@ def normalise_with_offsets(text: str, language: str | None) -> tuple[str, list[i
 
     The offsets are None where they are unchanged.
     """
-    if unicodedata.is_normalized("NFC", text):
-        return normalise(text, language), None
-    starts = [0, *(i for i in range(1, len(text)) if not _joins_previous(text[i]))]
+    dropped = {i for found in _INVISIBLE.finditer(text) for i in range(*found.span())}
+    for found in _BROKEN_WORD.finditer(text) if _BREAK.search(text) else ():
+        if not (found[3].islower() and found[3] in facts_of(language).conjunctions):
+            dropped.update(range(found.start(2) + _keeps_hyphen(found, language), found.end(2)))
+    plain = unicodedata.is_normalized("NFC", text) and text.translate(_LIGATURES) == text
+    if plain and not dropped:
+        return respell(text, language), None
+    kept = [i for i in range(len(text)) if i not in dropped]
+    starts = [n for n, i in enumerate(kept) if not n or not _joins_previous(text[i])]
     pieces, offsets = [], []
-    for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
-        pieces.append(normalise(text[start:end], language))
-        offsets += [start] * len(pieces[-1])
+    for start, end in zip(starts, [*starts[1:], len(kept)], strict=False):
+        cluster = "".join(text[i] for i in kept[start:end])
+        pieces.append(respell(cluster.translate(_LIGATURES), language))
+        offsets += [kept[start]] * len(pieces[-1])
     return "".join(pieces), [*offsets, len(text)]
+
+
+def _keeps_hyphen(found: re.Match[str], language: str | None) -> bool:
+    """As in "well-known": a capital follows, or both halves are words and the whole is none."""
+    first, second = found[1], found[3]
+    if second[0].isupper() and not first.isupper():
+        return True
+    known = (is_word(part, language) for part in (first, second))
+    return not is_word(first + second, language) and all(known)
+
+
+def is_word(form: str, language: str | None) -> bool:
+    """Whether the lemmatizer's dictionary has it."""
+    import simplemma
+
+    try:
+        return bool(language) and simplemma.is_known(form, facts_of(language).lemmatizer)
+    except ValueError:
+        return False
 
 
 def _joins_previous(character: str) -> bool:

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from travis.categories import UNNAMED
-from travis.language.citation import citation_form, join_words
+from travis.language.citation import citation_form
+from travis.language.codes import training_code
 from travis.language.facts import facts_of
 from travis.language.lemmas import lemmatize
 from travis.language.spelling import fold
@@ -15,14 +16,16 @@ from travis.lexicon.lemmatizer import AnalysedSentence, LookupLemmatizer
 from travis.sentence import MISSING, MWE, Sentence
 from travis.support.stored import Stored
 
-# A word's form, lemma and POS.
-Word = tuple[str, str, str]
-
 
 class ExpressionType(NamedTuple):
     category: str
-    # Models of release 1 kept none.
     canonical: str | None = None
+
+
+class Word(NamedTuple):
+    form: str
+    lemma: str
+    upos: str
 
 
 def words_at(
@@ -41,37 +44,37 @@ def words_at(
             lemma = known[0]
         else:
             lemma = lemmatize(token.form, sentence.language)
-        words.append(
-            (token.form, lemma, known[1] if known and token.upos == MISSING else token.upos)
-        )
+        tag = known[1] if known and token.upos == MISSING else token.upos
+        words.append(Word(token.form, lemma, tag))
     return words
+
+
+def name_of(sentence: Sentence, mwe: MWE, lookup: LookupLemmatizer | None = None) -> str:
+    """The name that the language's rules give this use."""
+    tokens = list(sentence.tokens)
+    for at, word in zip(mwe.positions, words_at(sentence, mwe.positions, lookup), strict=True):
+        tokens[at] = tokens[at]._replace(lemma=word.lemma, upos=word.upos)
+    analysed = Sentence(tuple(tokens), text=sentence.text, block=sentence.block)
+    return citation_form(analysed.cited_words(mwe.positions), mwe.category, sentence.language)
 
 
 def with_canonical_forms(sentence: Sentence, language: str | None) -> Sentence:
     """For MWEs that no model has named: given the language, a lemmatizer can help."""
-    if not language:
+    if not (language := language or sentence.language):
         return sentence
-    sentence = replace(sentence, language=language.upper())
-    named = (
-        replace(
-            m,
-            canonical=m.canonical
-            or citation_form(words_at(sentence, m.positions, None), m.category, sentence.language),
-        )
-        for m in sentence.mwes
-    )
-    return replace(sentence, mwes=tuple(named))
+    sentence = replace(sentence, language=training_code(language))
+    named = (replace(m, canonical=m.canonical or name_of(sentence, m)) for m in sentence.spans)
+    return replace(sentence, mwes=tuple(named), literal=())
 
 
-def _as_cited(sentence: Sentence, mwe: MWE, words: Sequence[Word]) -> str | None:
-    """A light verb that stands as a dictionary has it, with the article that is no part of it."""
-    articles = facts_of(sentence.language).articles
-    if not (articles and mwe.category.startswith("LVC") and len(words) == 2):
-        return None
-    (_, verb, tag), (form, noun, _) = words
+def _as_cited(sentence: Sentence, mwe: MWE) -> bool:
+    """Whether a light verb's noun is in the singular, with nothing but an article before it."""
+    if not (mwe.category.startswith("LVC") and len(mwe.positions) == 2):
+        return False
     gap = [fold(word) for word in sentence.words[mwe.positions[0] + 1 : mwe.positions[1]]]
-    plain = tag != "NOUN" and fold(form) == noun and len(gap) <= 1 and articles.issuperset(gap)
-    return join_words([verb, *gap, noun]) if plain else None
+    last = words_at(sentence, mwe.positions, None)[-1]
+    articles = facts_of(sentence.language).articles
+    return bool(articles) and fold(last.form) == last.lemma and articles.issuperset(gap)
 
 
 def _commonest(counts: Counter[str]) -> str:
@@ -90,7 +93,10 @@ class ExpressionTypes(Stored):
     pos_patterns: dict[str, int] = {}
 
     @classmethod
-    def fit(cls, sentences: Iterable[Sentence]) -> "ExpressionTypes":
+    def fit(
+        cls, sentences: Iterable[Sentence], lookup: LookupLemmatizer | None = None
+    ) -> "ExpressionTypes":
+        """`lookup` gives the POS of sentences that have none."""
         categories: dict[str, Counter[str]] = defaultdict(Counter)
         spellings: dict[str, Counter[str]] = defaultdict(Counter)
         cited: dict[str, Counter[str]] = defaultdict(Counter)
@@ -99,8 +105,8 @@ class ExpressionTypes(Stored):
             words = words_at(sentence, mwe.positions, None)
             name = _name(lemma for _, lemma, _ in words)
             categories[name][mwe.category] += 1
-            spellings[name][citation_form(words, mwe.category, sentence.language)] += 1
-            if spelling := _as_cited(sentence, mwe, words):
+            spellings[name][spelling := name_of(sentence, mwe, lookup)] += 1
+            if _as_cited(sentence, mwe):
                 cited[name][spelling] += 1
             forms[_name(fold(form) for form, _, _ in words)] = name
             patterns[name] = " ".join(tag for _, _, tag in words)

@@ -1,193 +1,212 @@
-"""Lists of expressions as people keep them: CSV, TSV, XLSX or plain lines."""
+"""Lists of expressions as people keep them: which row is the header, and what each column is."""
 
-import csv
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from travis.categories import as_spelled_by_parseme, group_of
-from travis.errors import InputError, excerpt, summarise
-from travis.language.citation import is_unspaced
+from travis.categories import as_spelled_by_parseme
+from travis.errors import InputError, excerpt
+from travis.formats.cells import Row
+from travis.formats.documents.tables import find_column
+from travis.language.codes import standard_code
+from travis.language.facts import base_code, facts_of
+from travis.language.joining import is_unspaced
 from travis.lexicon.entries import Entry
-from travis.sentence import MISSING, is_category
+from travis.lexicon.list_rows import CATEGORY, SAMPLE, is_known_category, mostly, read_rows
+from travis.lexicon.parts_of_speech import upos_of
+from travis.sentence import MISSING, Meaning, is_category
 from travis.support import limits
-from travis.support.files import PathLike, uncompressed_name
-from travis.support.lines import display_name, read_lines
+from travis.support.files import PathLike
+from travis.support.lines import display_name
 
-Row = tuple[int, list[str]]
-_EXPRESSION = re.compile(
-    r"(multi.?word |idiomatic |fixed )?(expression|idiom|mwe|entry|entries|phrase|term|headword"
-    r"|lemma|canonical|collocation|phrasal verb|locution|text|word)s?"
+_NAMES = (
+    "expression|idiom|mwe|entry|entries|phrase|term|headword|lemma|canonical|collocation"
+    "|phrasal verb|locution|text|word|redewendung|expresión|espressione|uitdrukking"
 )
-_CATEGORY = re.compile(r"(mwe.)?(category|cat|type|class|label|tag|kind|catégorie|kategorie)")
-_SAMPLE = 200
+_EXPRESSION = re.compile(rf"(multi.?word |idiomatic |fixed )?({_NAMES})s?")
+_ABOUT_EXPRESSIONS = re.compile(rf"\b({_NAMES})s?\b")
+_MEANING = re.compile(
+    r"\b(meaning|definition|translation|gloss|sense|explanation|bedeutung|übersetzung|sens"
+    r"|définition|signification|traduction|significado|significato|betekenis|znaczenie)s?\b"
+)
+_MARKER = re.compile(r"(?:[•·‣▪◦]\s*|[-–*]\s+|\(?\d{1,5}[.)]\s+)")
+_TOP_ROWS = 10
 
 
-def read_list(path: PathLike, *, may_be_empty: bool = False) -> list[Entry]:
+class Entries(list[Entry]):
+    """A list's entries, with the column that they were read from."""
+
+    column = ""
+
+
+class _Columns(NamedTuple):
+    text: int
+    category: int | None
+    pos: int | None
+    meanings: list[int]
+
+
+def read_list(
+    path: PathLike,
+    *,
+    may_be_empty: bool = False,
+    column: str | None = None,
+    encoding: str | None = None,
+    language: str | None = None,
+) -> Entries:
     """The entries of a list, with its header found and its other columns kept.
 
     Even one that `may_be_empty` needs a header, which shows that nothing was misread.
     """
-    name = display_name(path)
-    is_workbook = Path(path).suffix.lower() in (".xlsx", ".xlsm")
-    rows = [
-        (number, [" ".join(cell.split()) for cell in cells])
-        for number, cells in (_workbook_rows(path) if is_workbook else _text_rows(path))
-    ]
-    rows = [(number, cells) for number, cells in rows if any(cells)]
-    header, body = _split_header(rows)
+    name, rows = display_name(path), read_rows(path, encoding)
+    header, body = _split_header(rows, column)
     body = [row for row in body if not row[1][0].startswith("#")]
     if not body and header and may_be_empty:
-        return []
+        return Entries()
     if not body:
         cause = "no expression in this list; write one a line, or one a row under a header"
         raise InputError(cause, name, rows[-1][0] if rows else 1)
-    text_at = _find(header, _EXPRESSION)
-    text_at = _first_text_column(body) if text_at is None else text_at
-    category_at = _find(header, _CATEGORY)
-    if category_at is None:
-        category_at = _category_column(body, text_at + 1, name, named=bool(header))
-    entries = list(_entries(body, header, text_at, category_at, name))
+    text = _text_column(header, body, column, language, name)
+    entries = Entries(_entries(body, header, _other_columns(header, body, text, name), name))
     if not entries:
         cause = (
             f"{excerpt(' '.join(body[0][1]))} holds no expression; put words in the first column"
         )
         raise InputError(cause, name, body[0][0])
+    entries.column = _cell(header, text) or str(text + 1)
     return entries
 
 
-def _entries(
-    body: Sequence[Row], header: list[str], text_at: int, category_at: int | None, name: str
-) -> Iterator[Entry]:
+def _entries(body: Sequence[Row], header: list[str], at: _Columns, name: str) -> Iterator[Entry]:
+    # A dictionary may have "11. September", but then few of its entries begin so.
+    is_marked = mostly(_MARKER.match(_cell(cells, at.text)) for _, cells in body[:SAMPLE])
+    source = Path(name).name
     for number, cells in body:
-        text, category = _cell(cells, text_at), _cell(cells, category_at)
+        text, category = _cell(cells, at.text), _cell(cells, at.category)
         if len(text) > limits.ENTRY_CHARACTERS:
             cause = f"entry longer than the limit of {limits.ENTRY_CHARACTERS} characters; "
             raise InputError(cause + "write one expression a line", name, number)
+        if (marker := _MARKER.match(text)) and (is_marked or not text[0].isdecimal()):
+            text = text[marker.end() :]
         if any(map(str.isalpha, text)):
             columns = {
                 _cell(header, index) or str(index + 1): cell
                 for index, cell in enumerate(cells)
-                if cell and index not in (text_at, category_at)
+                if cell and index not in (at.text, at.category)
             }
             category = "" if category in (MISSING, "-") else re.sub(r"[ ;]+", "_", category)
-            yield Entry(text, as_spelled_by_parseme(category) or None, columns or None)
+            senses = (_cell(cells, index) for index in at.meanings)
+            yield Entry(
+                text,
+                as_spelled_by_parseme(category) or None,
+                columns or None,
+                meanings=tuple(Meaning(sense, source) for sense in senses if sense),
+                pos=upos_of(_cell(cells, at.pos)),
+            )
 
 
 def _cell(cells: Sequence[str], index: int | None) -> str:
     return cells[index] if index is not None and index < len(cells) else ""
 
 
-def _find(header: Sequence[str], names: re.Pattern[str]) -> int | None:
-    return next((i for i, cell in enumerate(header) if names.fullmatch(cell.lower())), None)
+def _filled(body: Sequence[Row], index: int) -> list[str]:
+    return [cell for _, cells in body[:SAMPLE] if (cell := _cell(cells, index))]
 
 
-def _split_header(rows: list[Row]) -> tuple[list[str], list[Row]]:
-    """Rows of one cell above a header are a title."""
-    for index, (_, cells) in enumerate(rows[:10]):
-        if _find(cells, _EXPRESSION) is not None and sum(map(bool, cells)) > (index > 0):
-            return cells, rows[index + 1 :]
-        if len(cells) > 1 and _find(cells, _CATEGORY) is not None:
-            return cells, rows[index + 1 :]
-        if sum(map(bool, cells)) > 1 and not cells[0].startswith("#"):
-            # A header in words that we do not know: single words above expressions.
-            below = [_cell(other, 0) for _, other in rows[index + 1 : index + _SAMPLE]]
-            is_word = cells[0].isalpha() and not is_unspaced(cells[0][0])
-            if (
-                is_word
-                and not any(map(_is_known_category, cells))
-                and _mostly(not b.isalpha() for b in below)
-            ):
-                return cells, rows[index + 1 :]
-            break
-        if _find(cells, _EXPRESSION) is not None:
-            return cells, rows[index + 1 :]
+def _is_header(cells: Sequence[str], column: str | None) -> bool:
+    names = [cell.lower() for cell in cells if cell]
+    if column and not column.isdecimal():
+        return find_column(cells, column) is not None
+    is_named = any(_EXPRESSION.fullmatch(name) for name in names)
+    if len(names) == 1:
+        return is_named
+    short = [name for name in names if len(name.split()) <= 2]
+    is_named |= any(CATEGORY.fullmatch(name) or _MEANING.fullmatch(name) for name in short)
+    return is_named or (
+        short == names and all(_ABOUT_EXPRESSIONS.search(n) or standard_code(n) for n in names[:2])
+    )
+
+
+def _split_header(rows: list[Row], column: str | None) -> tuple[list[str], list[Row]]:
+    """Rows of one cell above a row of several are a title."""
+    top = [(i, cells) for i, (_, cells) in enumerate(rows[:_TOP_ROWS]) if cells[0][:1] != "#"]
+    index, cells = next(((i, own) for i, own in top if sum(map(bool, own)) > 1), (0, []))
+    below = [_cell(other, 0) for _, other in rows[index + 1 : index + SAMPLE]]
+    # A header in words that we do not know: a single word above expressions.
+    is_word = bool(cells) and cells[0].isalpha() and not is_unspaced(cells[0][0])
+    is_word = is_word and not any(is_known_category(cell) or upos_of(cell) for cell in cells)
+    if cells and (
+        _is_header(cells, column) or (is_word and mostly(not b.isalpha() for b in below))
+    ):
+        return cells, rows[index + 1 :]
+    for at, own in top:
+        if (at < index or not cells) and _is_header(own, column):
+            return own, rows[at + 1 :]
     return [], rows
 
 
-def _is_known_category(cell: str) -> bool:
-    return group_of(as_spelled_by_parseme(cell)) is not None
+def _text_column(
+    header: list[str], body: Sequence[Row], wanted: str | None, language: str | None, name: str
+) -> int:
+    """Of the columns that hold several words, the one whose header says so, or else the first."""
+    width = max(len(cells) for _, cells in body[:SAMPLE])
+    if wanted:
+        at = find_column(header, wanted)
+        at = int(wanted) - 1 if at is None and wanted.isdecimal() else at
+        if at is None or not 0 <= at < width:
+            names = ", ".join(map(excerpt, header)) or f"numbered 1 to {width}"
+            raise InputError(f"no column {excerpt(wanted)}; its columns are {names}", name, 1)
+        return at
+    names = [_cell(header, index).lower() for index in range(width)]
+    texts = [i for i in range(width) if any(map(str.isalpha, "".join(_filled(body, i))))]
+    usable = [i for i in texts if not _MEANING.search(names[i]) or _is_in(names[i], language)]
+    named = [i for i in usable if _ABOUT_EXPRESSIONS.search(names[i])]
+    several = [i for i in named if mostly(not cell.isalpha() for cell in _filled(body, i))]
+    own = [i for i in usable if _is_in(names[i], language) and not _MEANING.search(names[i])]
+    exact = [i for i in several if _EXPRESSION.fullmatch(names[i])]
+    chosen = exact[:1] or own[:1] or several or named[:1] or usable[:1] or texts[:1] or [0]
+    if len(chosen) > 1:
+        both = " and ".join(excerpt(header[index]) for index in chosen)
+        raise InputError(f"{both} may hold the expressions; choose with --list-column", name, 1)
+    return chosen[0]
 
 
-def _mostly(values: Iterator[bool]) -> bool:
-    answers = list(values)
-    return 2 * sum(answers) > len(answers)
+def _is_in(name: str, language: str | None) -> bool:
+    """Whether a column is headed by the language's name or code."""
+    own = {base_code(language).lower(), facts_of(language).name.lower()} - {""}
+    return not own.isdisjoint(re.findall(r"\w+", name))
 
 
-def _first_text_column(body: Sequence[Row]) -> int:
-    """Past those that only number the rows."""
-    sample = [cells for _, cells in body[:_SAMPLE]]
-    columns = range(max(map(len, sample)))
-    return next((i for i in columns if any(c.isalpha() for r in sample for c in _cell(r, i))), 0)
+def _other_columns(header: list[str], body: Sequence[Row], text: int, name: str) -> _Columns:
+    names = [cell.lower() for cell in header]
+    category = next((i for i, own in enumerate(names) if CATEGORY.fullmatch(own)), None)
+    cells, pos = _filled(body, text + 1), None
+    if mostly(cell == MISSING or upos_of(cell) for cell in cells) and category is None:
+        pos = text + 1
+    if category is None and mostly(map(is_known_category, cells)):
+        category = text + 1
+        for number, row in body:
+            if (cell := _cell(row, category)) and not is_category(cell):
+                cause = f"{excerpt(cell)} is no category; write one word, or name the columns above"
+                raise InputError(cause, name, number)
+    elif not header and _are_labels(cells) and (pos is None or MISSING not in cells):
+        category = text + 1
+    if header:
+        meanings = [i for i, own in enumerate(names) if _MEANING.search(own) and i != text]
+    else:
+        after = (i for i in range(text + 1, text + 3) if i not in (category, pos))
+        meanings = [i for i in after if mostly(_is_prose(cell) for cell in _filled(body, i))][:1]
+    return _Columns(text, category, pos, meanings)
 
 
-def _category_column(body: Sequence[Row], index: int, name: str, named: bool) -> int | None:
-    filled = [(number, cell) for number, cells in body if (cell := _cell(cells, index))]
-    odd = [(number, cell) for number, cell in filled if not is_category(cell)]
-    known = _mostly(_is_known_category(cell) for _, cell in filled)
-    if odd and known:
-        cause = f"{excerpt(odd[0][1])} is no category; write one word, or name the columns above"
-        raise InputError(cause, name, odd[0][0])
-    links = any("://" in cell or cell.isdecimal() for _, cell in filled)
-    return index if known or not (odd or named or links) else None
+def _is_prose(cell: str) -> bool:
+    return any(map(str.isalpha, cell)) and "://" not in cell
 
 
-def _text_rows(path: PathLike) -> Iterator[Row]:
-    lines = list(read_lines(path))
-    is_csv = uncompressed_name(path).suffix.lower() == ".csv"
-    separator = _separator(lines, is_csv)
-    if declared := re.fullmatch(r"sep=(.)\s*", "".join(lines[:1]), re.IGNORECASE):
-        separator, lines[0] = declared[1], "\n"
-    # In plain lines and tabbed ones a quotation mark may be just that.
-    quoted = separator != "\t" or all(line.count('"') % 2 == 0 for line in lines) or is_csv
-    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(
-        lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=is_csv
-    )
-    number = 1
-    try:
-        for cells in reader:
-            yield number, cells
-            number = reader.line_num + 1
-    except csv.Error as error:
-        cause = f"not valid CSV ({error}); close the quotation marks, and double those in a cell"
-        raise InputError(cause, display_name(path), number) from error
-
-
-def _separator(lines: Sequence[str], is_csv: bool) -> str:
-    """`csv.Sniffer` takes the space, or a letter, for the separator of a one-column list."""
-    sample = [re.sub(r'"[^"]*"', "", line) for line in lines[:_SAMPLE] if line.strip()]
-    sample = [line for line in sample if not line.startswith("#")]
-    if any("\t" in line.strip() for line in sample):
-        return "\t"
-    for separator in ";|,":
-        # The comma of "easy come, easy go" has a space after it.
-        mark = re.escape(separator) + (r"(?! )" if separator == "," and not is_csv else "")
-        cells = [cell.strip() for line in sample for cell in line.split(separator)[1:2]]
-        named = any(_CATEGORY.fullmatch(cell.lower()) or _is_known_category(cell) for cell in cells)
-        if named or _mostly(bool(re.search(mark, line)) for line in sample):
-            return separator
-    return "\t"
-
-
-def _workbook_rows(path: PathLike) -> Iterator[Row]:
-    """Those of the first sheet that has any."""
-    import openpyxl
-
-    try:
-        with open(path, "rb") as stream:
-            for sheet in openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()  # some programs record a wrong size
-                rows = [
-                    ["" if value is None else str(value) for value in values]
-                    for values in sheet.iter_rows(values_only=True)
-                ]
-                if any(map(any, rows)):
-                    return enumerate(rows, 1)
-    except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror}); check the path", path) from error
-    except Exception as error:  # a zip and XML inside it fail in many ways
-        cause = f"not an XLSX workbook ({summarise(error)}); save it again as XLSX or CSV"
-        raise InputError(cause, path) from error
-    return iter(())
+def _are_labels(cells: Sequence[str]) -> bool:
+    """Single words that are in capitals, name a kind of word, or recur, as meanings would not."""
+    if not cells or not all(is_category(cell) and _is_prose(cell) for cell in cells):
+        return False
+    kinds = mostly(c.isupper() or upos_of(c) or _ABOUT_EXPRESSIONS.search(c.lower()) for c in cells)
+    return kinds or 2 * len(set(cells)) <= len(cells)

@@ -1,165 +1,174 @@
-"""Finding the entries of lists and dictionaries in a sentence: inflected, and with gaps."""
+"""The patterns that an entry's text spells."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from travis.categories import group_of
-from travis.language.citation import is_unspaced
-from travis.language.facts import Language, base_code, facts_of
-from travis.lexicon.entries import Element, Entry, parse, required_words
-from travis.lexicon.matching import Matcher
-from travis.lexicon.sentence_index import SentenceIndex
-from travis.sentence import MISSING, gap_size
+from travis.language.facts import Language, facts_of
+from travis.language.joining import is_unspaced
+from travis.language.lemmas import lemmatize, split_enclitic, split_particle
+from travis.language.spelling import match_key, normalise
 
-# The most words between a verb and the rest, and in a placeholder's place.
-_FREE_GAP, _FREE_ORDER_GAP, _SLOT_WORDS = 2, 4, 4
+_PIECES = re.compile(r"[()\[\]]|[,;:]|[^\s()\[\],;:]+")
+_EDGES = '!?.…"“”„«»¿¡؟。！？*'
 _MOST_ELEMENTS = 60
-_parse = lru_cache(maxsize=1 << 14)(parse)
+Slot = Literal["object", "possessive"]
 
 
-class Hit(NamedTuple):
-    positions: tuple[int, ...]
-    number: int
-    entry: Entry
-    # How many words of its gaps no placeholder accounts for, and whether its verb has moved.
-    gap: int
-    reordered: bool
+class Element(NamedTuple):
+    """One word of an entry, in any of `options`."""
+
+    options: tuple[str, ...]
+    kind: Literal["word", "object", "possessive", "comma"] = "word"
+    optional: bool = False
+
+    @property
+    def is_required(self) -> bool:
+        return self.kind == "word" and not self.optional
 
 
-class EntryList:
-    def __init__(self, entries: Iterable[Entry] = ()) -> None:
-        self.entries = list(entries)
-        # The numbers of the entries that have been found so far.
-        self.matched: set[int] = set()
-        self._matchers: dict[str | None, Matcher[int]] = {}
+class Clause(NamedTuple):
+    """A verbal entry, in the parts that a sentence may put far apart."""
 
-    def __len__(self) -> int:
-        return len(self.entries)
-
-    def extend(self, entries: Iterable[Entry]) -> None:
-        self.entries += entries
-        self._matchers.clear()
-
-    def unmatched(self) -> list[Entry]:
-        return [entry for number, entry in enumerate(self.entries) if number not in self.matched]
-
-    def find(self, index: SentenceIndex) -> list[Hit]:
-        """Of the places of one entry that share a word, the tightest."""
-        language, hits = index.sentence.language, []
-        for number in dict.fromkeys(n for _, n in self._matcher(language).find(index.spans)):
-            entry, taken = self.entries[number], set[int]()
-            places = _Search(entry, index).places()
-            for positions, gap, reordered in sorted(places, key=lambda p: (p[2], gap_size(p[0]))):
-                if taken.isdisjoint(positions):
-                    taken.update(positions)
-                    hits.append(Hit(positions, number, entry, gap, reordered))
-        return hits
-
-    def _matcher(self, language: str | None) -> Matcher[int]:
-        if language not in self._matchers:
-            wanted = base_code(language)
-            items = [
-                (words, number)
-                for number, entry in enumerate(self.entries)
-                if not (wanted and entry.language) or entry.language == wanted
-                for words in required_words(entry.text, language)
-            ]
-            counts = Counter(word for words, _ in items for word in words)
-            self._matchers[language] = Matcher(items, lambda word: counts[word] + 1 / len(word))
-        return self._matchers[language]
+    verb: Element
+    rest: tuple[Element, ...]
+    # The pronoun that it is cited with, and the prefix that comes off its verb.
+    reflexive: str = ""
+    particle: str = ""
 
 
-class _Search:
-    """One entry in one sentence."""
+class Pattern(NamedTuple):
+    elements: tuple[Element, ...]
+    clauses: tuple[Clause, ...]
 
-    def __init__(self, entry: Entry, index: SentenceIndex) -> None:
-        self._entry, self._index = entry, index
-        self._facts: Language = facts_of(index.sentence.language)
-        self._elements = _parse(entry.text, index.sentence.language)[:_MOST_ELEMENTS]
-        self._dead_ends: set[tuple[int, int, int, str]] = set()
+    def required_words(self) -> list[tuple[str, ...]]:
+        """The ways to choose the words without which it cannot match."""
+        ways = [self.elements, *((clause.verb, *clause.rest) for clause in self.clauses)]
+        found = []
+        for elements in ways:
+            required = [element.options for element in elements if element.is_required]
+            certain = tuple(sorted({options[0] for options in required if len(options) == 1}))
+            found += [certain] if certain else [(word,) for own in required[:1] for word in own]
+        distinct = dict.fromkeys(found)
+        return [way for way in distinct if not any(set(other) < set(way) for other in distinct)]
 
-    def places(self) -> Iterator[tuple[tuple[int, ...], int, bool]]:
-        elements = self._elements
-        words = [element for element in elements if element.kind == "word"]
-        orders = [elements]
-        if len(words) > 1:
-            # The verb on the other side, as in a passive or a German main clause.
-            orders += [[*words[1:], words[0]], [words[-1], *words[:-1]]][: len(words) - 1]
-        for number, order in enumerate(orders):
-            self._dead_ends.clear()
-            for positions, gap in self._in_order(order):
-                if not (gap or number) or self._is_flexible(positions, words[0]):
-                    yield positions, gap, number > 0
+    @property
+    def is_multiword(self) -> bool:
+        several = sum(element.is_required for element in self.elements) > 1
+        return several or any(clause.reflexive or clause.particle for clause in self.clauses)
 
-    def _in_order(self, elements: Sequence[Element]) -> Iterator[tuple[tuple[int, ...], int]]:
-        most = _FREE_ORDER_GAP if self._facts.free_order else _FREE_GAP
-        first = next(i for i, element in enumerate(elements) if element.is_required)
-        forms = self._index.analysis.forms
-        for start, end in self._index.following(elements[first].options, 0, len(forms)):
-            if found := self._rest(elements, first + 1, end, most, ""):
-                positions = [*range(start, end), *found[0]]
-                for before in reversed(elements[:first]):
-                    if before.kind == "word" and start and forms[start - 1] in before.options:
-                        positions.append(start := start - 1)
-                yield tuple(sorted(set(positions))), most - found[1]
 
-    def _rest(
-        self, elements: Sequence[Element], at: int, start: int, spare: int, slot: str
-    ) -> tuple[list[int], int] | None:
-        """The positions of the elements from `at` on, and what is left of the `spare` gap.
+@lru_cache(maxsize=256)
+def _slots(language: str | None) -> dict[str, Slot]:
+    # Lists in any language borrow English's sb and sth.
+    slots: dict[str, Slot] = dict.fromkeys(("...", "…"), "object")
+    for facts in (facts_of("EN"), facts_of(language)):
+        slots |= dict.fromkeys((match_key(word, language) for word in facts.placeholders), "object")
+        slots |= dict.fromkeys((match_key(w, language) for w in facts.possessives), "possessive")
+    return slots
 
-        `slot` is the kind of a placeholder that has yet to be filled.
-        """
-        if at == len(elements):
-            return [], spare
-        if (state := (at, start, spare, slot)) in self._dead_ends:
-            return None
-        element = elements[at]
-        room = _SLOT_WORDS * bool(slot)
-        reach = room + spare if element.is_required else room
-        # In a script without spaces an element is a character, and a token may hold several.
-        back = is_unspaced(element.options[0][0]) and start > 0
-        for begin, end in self._index.following(element.options, start - back, reach + back):
-            if begin < start or self._may_skip(start, begin, slot):
-                left = spare - max(begin - start - room, 0)
-                if found := self._rest(elements, at + 1, end, left, ""):
-                    return [*range(begin, end)] * (element.kind != "comma") + found[0], found[1]
-        if not element.is_required:
-            if element.kind in ("object", "possessive"):
-                slot = "object" if element.optional else element.kind
-            if found := self._rest(elements, at + 1, start, spare, slot):
-                return found
-        self._dead_ends.add(state)
-        return None
 
-    def _may_skip(self, start: int, end: int, slot: str) -> bool:
-        forms, facts = self._index.analysis.forms[start:end], self._facts
-        if slot == "possessive" and not (forms and self._has_owner(forms)):
-            return False
-        tags = [token.upos for token in self._index.sentence.tokens[start:end]]
-        ends_clause = ("CCONJ", "SCONJ") if slot else ("CCONJ", "SCONJ", "VERB")
-        return not any(
-            tag in ends_clause
-            # "that" before a noun, or as the whole object, starts no clause.
-            or (form in facts.conjunctions and tag not in ("DET", "PRON") and form != "that")
-            or not (any(map(str.isalnum, form)) or form in "-'\"“”«»„")
-            for form, tag in zip(forms, tags, strict=True)
-        )
+@lru_cache(maxsize=256)
+def _long_slots(language: str | None) -> list[str]:
+    return [slot for slot in _slots(language) if " " in slot or is_unspaced(slot[0])]
 
-    def _has_owner(self, forms: Sequence[str]) -> bool:
-        owners = self._facts.owners
-        return not owners or any(form in owners or form[-2:] in owners & {"'s"} for form in forms)
 
-    def _is_flexible(self, positions: Sequence[int], first: Element) -> bool:
-        """Only verbal expressions take other words in, or change their order."""
-        if group := group_of(self._entry.category or ""):
-            return group == "verbal"
-        tags = [self._index.sentence.tokens[position].upos for position in positions]
-        if set(tags) - {MISSING, "X"}:
-            return "VERB" in tags or "AUX" in tags
-        guessed = {self._index.analysis.tags[position] for position in positions}
-        if first.options[0] in self._facts.function_words:
-            return False
-        return "VERB" in guessed or not guessed & {"ADJ", "CCONJ", "PROPN"}
+@lru_cache(maxsize=1 << 14)
+def parse(text: str, language: str | None) -> Pattern:
+    text, facts = normalise(text, language), facts_of(language)
+    elements = _settled(_elements(match_key(text, language), language)[:_MOST_ELEMENTS], facts)
+    if facts.inflects_all:
+        elements = [*(_with_lemma(element, language) for element in elements[:-1]), *elements[-1:]]
+    # A capital marks a noun that only looks like an infinitive.
+    ends_in_noun = facts.capital_nouns and text.split()[-1:] != text.lower().split()[-1:]
+    clauses = () if ends_in_noun and not text.isupper() else _clauses(elements, facts)
+    return Pattern(tuple(elements), clauses)
+
+
+def _elements(text: str, language: str | None) -> list[Element]:
+    slots = _slots(language)
+    for slot in _long_slots(language):
+        text = text.replace(slot, f" {slot} " if is_unspaced(slot[0]) else slot.replace(" ", "\0"))
+    elements, depth = [], 0
+    for piece in _PIECES.findall(re.sub(r"\s*/\s*", "/", text)):
+        options = tuple(filter(None, (_bare(p, slots) for p in re.split(r"(?<=\D)/", piece))))
+        if piece in "([)]":
+            depth = max(depth + (1 if piece in "([" else -1), 0)
+        elif piece in ",;:":
+            elements.append(Element((piece,), "comma", True))
+        elif options and is_unspaced(piece[0]) and piece not in slots:
+            elements += [Element((letter,), optional=depth > 0) for letter in options[0]]
+        elif options:
+            kind = slots[options[0]] if all(option in slots for option in options) else "word"
+            elements.append(Element(options, kind, depth > 0))
+    return elements
+
+
+def _bare(word: str, slots: Mapping[str, str]) -> str:
+    word = word.replace("\0", " ")
+    # A full stop stays in abbreviations such as "a.m.".
+    keeps_stop = word.count(".") > 1 and word.strip(_EDGES) not in slots
+    return word if word in slots or keeps_stop else word.strip(_EDGES)
+
+
+def _with_lemma(element: Element, language: str | None) -> Element:
+    lemmas = (lemmatize(option, language) for option in element.options if element.kind == "word")
+    return element._replace(options=tuple(dict.fromkeys((*element.options, *lemmas))))
+
+
+def _settled(elements: list[Element], facts: Language) -> list[Element]:
+    """With the placeholders that are meant as words, as in "or something", made words."""
+    words = sum(element.is_required for element in elements)
+    # "jemanden anrufen" has two words, though it is written as one.
+    words += any(c.particle or c.reflexive for c in _clauses(elements, facts) if words == 1)
+    objects_lead = facts.verb_final or facts.free_order
+    for index, element in enumerate(elements):
+        at_edge = index == 0 and not objects_lead
+        at_edge |= index == len(elements) - 1 and element.kind == "possessive"
+        is_slot = element.kind in ("object", "possessive") and element.options[0][0] not in ".…"
+        if is_slot and not element.optional and (words < 2 or at_edge):
+            elements[index] = element._replace(kind="word")
+    # "to kick the bucket", but not "to date" or "to the point".
+    if words > 2 and elements[0].options == (facts.infinitive_marker,):
+        rest = set(elements[1].options)
+        if rest.isdisjoint(facts_of("EN").function_words):
+            elements[0] = elements[0]._replace(optional=True)
+    return elements
+
+
+def _clauses(elements: list[Element], facts: Language) -> tuple[Clause, ...]:
+    """The ways to read an entry as a verb with its complements; none if it cites no verb."""
+    rest, reflexive = _without_reflexive(elements, facts)
+    words = [i for i, e in enumerate(rest) if e.is_required and e.options[0] not in facts.negation]
+    if not words:
+        return ()
+    verb = rest.pop(words[-facts.cites_verb_last])
+    word = verb.options[0]
+    is_enclitic = facts.enclitic and word.endswith("r" + facts.enclitic) and len(word) > 3
+    if is_enclitic and (split := split_enclitic(word, facts)):
+        verb, reflexive = verb._replace(options=split[0]), split[1]
+    elif facts.infinitives:
+        if word in facts.function_words or not facts.is_infinitive(word):
+            return ()
+    elif not reflexive and not (len(words) == 1 and facts.particles):
+        return ()
+    clauses = [Clause(verb, tuple(rest), reflexive)] * (len(words) > 1 or bool(reflexive))
+    if parts := split_particle(word, facts):
+        clauses.append(Clause(Element((parts[1],)), tuple(rest), reflexive, parts[0]))
+    return tuple(clauses)
+
+
+def _without_reflexive(elements: list[Element], facts: Language) -> tuple[list[Element], str]:
+    """A cited pronoun is among the first three words, and may be elided, as in "s'en aller"."""
+    for index, element in enumerate(elements[:3]):
+        word = element.options[0]
+        elided = word[:2] if word[1:2] == "'" else word
+        if element.is_required and facts.reflexives.get(elided) == "":
+            remainder = [element._replace(options=(word[2:],))] * bool(word[len(elided) :])
+            others = [*elements[:index], *remainder, *elements[index + 1 :]]
+            # Before a verb, "en" and "y" are pronouns that go with it.
+            if facts.elides and len(others) > 1 and others[0].options[0] in ("en", "y"):
+                others[:2] = others[1], others[0]
+            return others, elided
+    return list(elements), ""

@@ -1,13 +1,13 @@
 """A sentence by all the spellings under which an entry may name its words."""
 
-from bisect import bisect_left
-from collections import defaultdict
+from bisect import bisect_left, insort
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from travis.language.citation import is_unspaced
 from travis.language.facts import facts_of
-from travis.language.lemmas import lemmatize
+from travis.language.joining import is_unspaced
+from travis.language.lemmas import citation_lemmas, lemmatize, readings
+from travis.language.spelling import lower, match_key
 from travis.lexicon.lemmatizer import AnalysedSentence
 from travis.sentence import MISSING, Sentence
 
@@ -17,8 +17,14 @@ _MOST_JOINED = 9
 
 @lru_cache(maxsize=1 << 16)
 def _spellings(form: str, lemma: str, ask: bool, language: str | None) -> tuple[str, ...]:
-    extra = (lemmatize(form, language), facts_of(language).irregular.get(form, form)) if ask else ()
-    return tuple(dict.fromkeys((form.lower(), lemma, *extra)))
+    """The first is that of the form itself. With `ask`, the lemmatizer gives one more."""
+    key, lemmas = match_key(form, language), readings(lemma)
+    if ask:
+        spelled = form if facts_of(language).capital_nouns else lower(form, language)
+        lemmas = [*lemmas, lemmatize(spelled, language), facts_of(language).irregular.get(key, key)]
+        lemmas += [lemmatize(form.lower(), language)] if spelled != form.lower() else []
+    found = (key, *lemmas, *citation_lemmas(key, lemmas, language))
+    return tuple(dict.fromkeys(match_key(spelling, language) for spelling in found))
 
 
 class SentenceIndex:
@@ -31,47 +37,62 @@ class SentenceIndex:
         contractions: Mapping[tuple[str, ...], str],
     ) -> None:
         self.sentence, self.analysis = sentence, analysis
-        self.spans: dict[str, list[Span]] = defaultdict(list)
-        tokens, forms = sentence.tokens, analysis.forms
+        self._facts, language = facts_of(sentence.language), sentence.language
         self._spellings = [
-            _spellings(t.form, lemma, True, sentence.language)
-            if t.lemma == MISSING
-            else (*_spellings(form, lemma, False, None), t.lemma.lower())
-            for t, form, lemma in zip(tokens, forms, analysis.lemmas, strict=True)
+            _spellings(token.form, lemma if ask else token.lemma, ask, language)
+            for token, lemma in zip(sentence.tokens, analysis.lemmas, strict=True)
+            for ask in [token.lemma == MISSING]
         ]
+        self.keys = [spellings[0] for spellings in self._spellings]
+        self.spans: dict[str, list[Span]] = {}
+        add = self.spans.setdefault
         for start, spellings in enumerate(self._spellings):
-            for spelling in dict.fromkeys(spellings):
-                self.spans[spelling].append((start, start + 1))
-            if start + 1 < len(tokens):
+            span = start, start + 1
+            for spelling in spellings:
+                add(spelling, []).append(span)
+            if start + 1 < len(self.keys):
                 self._add_joined(start, contractions)
-            if len(forms[start]) > 1 and is_unspaced(forms[start][0]):
-                for letter in dict.fromkeys(forms[start]):
-                    self.spans[letter].append((start, start + 1))
+            if len(key := spellings[0]) > 1 and key[0] >= "\u0e00" and is_unspaced(key[0]):
+                for letter in dict.fromkeys(key):
+                    add(letter, []).append(span)
         for form, first, count in sentence.block.ranges if sentence.block else ():
-            self.spans[form.lower()].append((first, first + count))
-            self.spans[form.lower()].sort()
-        self.spans = dict(self.spans)
+            insort(add(match_key(form, language), []), (first, first + count))
 
     def _add_joined(self, start: int, contractions: Mapping[tuple[str, ...], str]) -> None:
-        forms = self.analysis.forms
-        if contractions:
-            for end in (start + 2, start + 3):
-                if end <= len(forms) and (form := contractions.get(tuple(forms[start:end]))):
-                    self.spans[form].append((start, end))
+        keys, add = self.keys, self.spans.setdefault
+        for end in (start + 2, start + 3) if contractions else ():
+            if end <= len(keys) and (form := contractions.get(tuple(keys[start:end]))):
+                add(form, []).append((start, end))
         heads = self._spellings[start]
-        for last in range(start + 1, min(start + _MOST_JOINED, len(forms))):
+        for last in range(start + 1, min(start + _MOST_JOINED, len(keys))):
             if not self._touches(last):
                 return
             for spelling in {a + b for a in heads for b in self._spellings[last]}:
-                self.spans[spelling].append((start, last + 1))
-            heads = tuple(head + forms[last] for head in heads)
+                add(spelling, []).append((start, last + 1))
+            heads = tuple(head + keys[last] for head in heads)
 
     def _touches(self, position: int) -> bool:
-        """Whether a token may have been written without a space before it."""
+        """Whether a token may be one word with the token before it."""
         before, token = self.sentence.tokens[position - 1 : position + 1]
         if before.end is not None and before.end == token.start:
-            return True
+            return token.form != ","
         return before.form.endswith(("'", "-")) or token.form.startswith(("'", "-", "n't"))
+
+    def ends_clause(self, position: int, *, at_verb: bool) -> bool:
+        """Whether no expression reaches over this word. With `at_verb`, none does over a verb."""
+        form, tag = self.keys[position], self.sentence.tokens[position].upos
+        return (
+            tag in ("CCONJ", "SCONJ")
+            or (at_verb and tag == "VERB")
+            # "that" before a noun, or as the whole object, starts no clause.
+            or (form in self._facts.conjunctions and tag not in ("DET", "PRON") and form != "that")
+            or not (any(map(str.isalnum, form)) or form in "-'\"“”«»„")
+        )
+
+    def joins_nouns(self, position: int) -> bool:
+        """Whether a conjunction stands before a noun or a name, and so begins no clause."""
+        after = self.sentence.tokens[position + 1 : position + 2]
+        return self.keys[position].isalpha() and any(token.form.istitle() for token in after)
 
     def following(self, options: Sequence[str], start: int, reach: int) -> Iterator[Span]:
         """The spans of any of the spellings that begin from `start` to `reach` words later."""
@@ -79,3 +100,14 @@ class SentenceIndex:
         for spans in filter(None, map(self.spans.get, options)):
             found += spans[bisect_left(spans, (start,)) : bisect_left(spans, (start + reach + 1,))]
         return iter(sorted(found))
+
+
+def joined_forms(
+    contractions: Mapping[str, Sequence[str]], language: str | None
+) -> dict[tuple[str, ...], str]:
+    """The surface token that each run of words may have come from."""
+    known = {tuple(words.split()): form for words, form in facts_of(language).contractions.items()}
+    return known | {
+        tuple(match_key(word, language) for word in words): match_key(form, language)
+        for form, words in contractions.items()
+    }

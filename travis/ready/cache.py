@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
@@ -15,6 +15,7 @@ from travis.ready.package import BASE_FILES, Package, unpack
 from travis.sentence import Sentence
 from travis.storage.model_folder import EXPORT_RECORD, MANIFEST, ModelFolder
 from travis.support.files import cache_folder
+from travis.systems.identifier import Identifier
 from travis.systems.load_options import LoadOptions
 
 log = logging.getLogger(__name__)
@@ -37,6 +38,13 @@ def earlier_build(name: str, build: str) -> Path:
         )
     log.info("%s: going on with the build that this run began with, in %s", name, folder)
     return folder
+
+
+def open_ready(
+    name: str, options: LoadOptions, load: Callable[[ModelFolder, LoadOptions], Identifier]
+) -> Identifier:
+    folder, options = prepare(name, options)
+    return load(ModelFolder(folder), options)
 
 
 def prepare(name: str, options: LoadOptions) -> tuple[Path, LoadOptions]:

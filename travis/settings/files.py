@@ -24,7 +24,7 @@ CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.
 
 def read_config(path: Path) -> dict[str, Any]:
     """The keys of a TOML file, or of a JSON or YAML file if its name says so."""
-    text = "".join(read_lines(path))
+    text = "".join(read_lines(path, encoding="utf-8"))
     try:
         values = _parse(text, path.suffix.lower())
     except ValueError as error:
@@ -59,7 +59,10 @@ def _parse(text: str, suffix: str) -> Any:
 
 def line_of(key: str, path: Path) -> int | None:
     pattern = re.compile(rf"(^|[{{,])\s*[\"']?{re.escape(key)}[\"']?\s*[=:]")
-    return next((n for n, line in enumerate(read_lines(path), 1) if pattern.search(line)), None)
+    return next(
+        (n for n, line in enumerate(read_lines(path, encoding="utf-8"), 1) if pattern.search(line)),
+        None,
+    )
 
 
 def load_settings(system: str | None, config: str | None = None) -> Settings:

@@ -76,6 +76,8 @@ class Manifest(Stored):
     hidden_categories: list[str] = []
     # For a system without a decoder, the weights of a dictionary's matches.
     dictionary_weights: dict[str, float] | None = None
+    # For a model with a span classifier: that, and the weights of the last decision.
+    idioms: dict[str, Any] | None = None
 
     def in_mix(self, language: str | None) -> str | None:
         """The language's key in `by_language`, if it has one."""

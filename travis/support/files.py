@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
 
-from travis.errors import TravisError
+from travis.errors import TravisError, UsageError
 
 PathLike = str | os.PathLike[str]
 STANDARD_STREAM = "-"
@@ -99,6 +99,22 @@ def refuse_to_replace(output: PathLike | None, inputs: Iterable[PathLike], overw
     if any(os.path.exists(path) and os.path.samefile(path, output) for path in inputs):
         raise TravisError(f"{output}: this is the input; choose another output or use --overwrite")
     raise TravisError(f"{output}: already exists; choose another output or use --overwrite")
+
+
+def refuse_shared_paths(outputs: Iterable[PathLike], others: Iterable[PathLike]) -> None:
+    """Raise if an output is one of the other files of the same command, under whatever name."""
+
+    def identity(path: PathLike) -> object:
+        if os.path.exists(path):
+            return os.stat(path).st_dev, os.stat(path).st_ino
+        return os.path.normcase(os.path.realpath(path))
+
+    def files(paths: Iterable[PathLike]) -> Iterator[PathLike]:
+        return (path for path in paths if path != STANDARD_STREAM and not _is_device(path))
+
+    taken = set(map(identity, files(others)))
+    for output in (output for output in files(outputs) if identity(output) in taken):
+        raise UsageError(f"{output}: the command also reads or writes this; choose another output")
 
 
 def uncompressed_name(path: PathLike) -> Path:

@@ -7,7 +7,11 @@ SENTENCE_CHARACTERS = 16_000_000
 SENTENCE_MWES = 12_500
 MWES_PER_WORD = 100
 ENTRY_CHARACTERS = 500
+# Of a document's file, and of the text that is packed in it.
+DOCUMENT_BYTES = 500_000_000
+UNPACKED_BYTES = 200_000_000
 REQUEST_BYTES = 1_000_000
+UPLOAD_BYTES = 20_000_000
 # Of the requests that a server has taken and not yet answered.
 QUEUED_REQUESTS = 128
 QUEUED_CHARACTERS = 2_000_000

@@ -7,43 +7,73 @@ import lzma
 import re
 import sys
 import zlib
-from collections.abc import Generator
-from contextlib import ExitStack
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from typing import Any
 
-from travis.errors import InputError
+from travis.errors import InputError, UsageError
 from travis.support import limits
 from travis.support.files import STANDARD_STREAM, PathLike
 
 _UNDECODABLE = re.compile("[\udc80-\udcff\0]")
+_HTML = "this is an HTML page, not a corpus; download the raw file again, or name it .html"
 _NOT_A_CORPUS = {
-    "<!doctype html": "this is an HTML page, not a corpus; download the raw file again",
-    "<html": "this is an HTML page, not a corpus; download the raw file again",
+    "<!doctype html": _HTML,
+    "<html": _HTML,
     "version https://git-lfs": "this is a Git LFS pointer, not a corpus; run 'git lfs pull'",
 }
+
+
+_encoding: ContextVar[str | None] = ContextVar("encoding", default=None)
 
 
 def display_name(path: PathLike) -> str:
     return "<stdin>" if path == STANDARD_STREAM else str(path)
 
 
-def read_lines(path: PathLike, stream: Any = None) -> Generator[str, None, None]:
+@contextmanager
+def default_encoding(name: str | None) -> Iterator[None]:
+    """For a command: the encoding of each text file that it reads."""
+    token = _encoding.set(name)
+    try:
+        yield
+    finally:
+        _encoding.reset(token)
+
+
+def chosen_encoding(name: str | None) -> str | None:
+    """The codec's own name, or None for UTF-8."""
+    name = name or _encoding.get() or "utf-8"
+    try:
+        "".encode(name)  # refuses the codecs that are not for text
+        codec = codecs.lookup(name).name
+    except LookupError as error:
+        raise UsageError(f"no encoding {name!r}; give one such as windows-1252") from error
+    return None if codec == "utf-8" else codec
+
+
+def read_lines(
+    path: PathLike, stream: Any = None, encoding: str | None = None, *, corpus: bool = True
+) -> Generator[str, None, None]:
     """The lines of a file, or of standard input for `-`, each with its own line end.
 
     With a binary `stream`, that is read, and `path` only names it.
     """
-    name = display_name(path)
+    name, encoding = display_name(path), chosen_encoding(encoding)
     number = 0
     try:
         with ExitStack() as stack:
             raw = sys.stdin.buffer if stream is None and path == STANDARD_STREAM else stream
             if raw is None:
                 raw = stack.enter_context(open(path, "rb"))
-            text = _decoded(raw)
+            text = _decoded(raw, encoding)
             stack.callback(text.detach)  # or the wrapper would close standard input
             while line := text.readline(limits.LINE_CHARACTERS + 1):
                 number += 1
-                _check_line(line, name, number)
+                _check_line(line, name, number, encoding)
+                if corpus and number <= 5:
+                    _refuse_download_faults(line, name, number)
                 yield line
     except UnicodeError as error:
         raise InputError("damaged UTF-16 text; save the file as UTF-8", name, number + 1) from error
@@ -54,7 +84,7 @@ def read_lines(path: PathLike, stream: Any = None) -> Generator[str, None, None]
         raise InputError(f"cannot be read ({error.strerror}); check the path", name) from error
 
 
-def _decoded(raw: Any) -> io.TextIOWrapper:
+def _decoded(raw: Any, encoding: str | None) -> io.TextIOWrapper:
     start = raw.peek(6)
     if start.startswith(b"\x1f\x8b"):
         raw = gzip.GzipFile(fileobj=raw)
@@ -63,17 +93,22 @@ def _decoded(raw: Any) -> io.TextIOWrapper:
     if raw.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return io.TextIOWrapper(raw, "utf-16", newline="")
     # Bad bytes are let through as surrogates, so that the error can name their line.
-    return io.TextIOWrapper(raw, "utf-8-sig", "surrogateescape", newline="")
+    return io.TextIOWrapper(raw, encoding or "utf-8-sig", "surrogateescape", newline="")
 
 
-def _check_line(line: str, name: str, number: int) -> None:
+def _check_line(line: str, name: str, number: int, encoding: str | None) -> None:
     if len(line) > limits.LINE_CHARACTERS:
         cause = f"line longer than the limit of {limits.LINE_CHARACTERS:,} characters; split it"
         raise InputError(cause, name, number)
     if bad := _UNDECODABLE.search(line):
-        cause = f"byte 0x{ord(bad[0]) & 0xFF:02X} is not UTF-8 text; save the file as UTF-8"
+        cause = (
+            f"byte 0x{ord(bad[0]) & 0xFF:02X} is not {encoding or 'UTF-8'} text; save the file as "
+            "UTF-8, or name its encoding, as with --encoding windows-1252"
+        )
         raise InputError(cause, name, number)
-    if number <= 5:
-        for start, cause in _NOT_A_CORPUS.items():
-            if line.lstrip()[:30].lower().startswith(start):
-                raise InputError(cause, name, number)
+
+
+def _refuse_download_faults(line: str, name: str, number: int) -> None:
+    for start, cause in _NOT_A_CORPUS.items():
+        if line.lstrip()[:30].lower().startswith(start):
+            raise InputError(cause, name, number)

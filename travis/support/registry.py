@@ -6,6 +6,8 @@ from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 Class = TypeVar("Class", bound=type)
+# Names that a program may have taken before they were built in.
+_REPLACEABLE = ("merged", "docx", "epub", "html", "markdown", "pdf", "subtitles", "csv", "xlsx")
 
 
 class Registry(Mapping[str, Any]):
@@ -22,7 +24,9 @@ class Registry(Mapping[str, Any]):
         return {entry.name: entry.value for entry in entry_points(group=self._group)}
 
     def __getitem__(self, name: str) -> Any:
-        found = self._classes[name] if name in self._classes else self._installed[name]
+        found = self._classes.get(name)
+        if found is None or (isinstance(found, str) and name in _REPLACEABLE):
+            found = self._installed.get(name, found) or self._installed[name]
         return resolve_name(found) if isinstance(found, str) else found
 
     def __iter__(self) -> Iterator[str]:
@@ -32,7 +36,7 @@ class Registry(Mapping[str, Any]):
         return len(list(iter(self)))
 
     def add(self, name: str, kind: Class) -> Class:
-        if isinstance(self._classes.get(name), str):
+        if isinstance(self._classes.get(name), str) and name not in _REPLACEABLE:
             raise ValueError(f"{name!r} is built in; choose another name")
         self._classes[name] = kind
         return kind
@@ -53,6 +57,15 @@ FORMATS = Registry(
     conllu="travis.formats.cupt.format:Conllu",
     text="travis.formats.text:Text",
     lines="travis.formats.text:Lines",
+    merged="travis.formats.merged:Merged",
+    docx="travis.formats.documents.markup:Docx",
+    epub="travis.formats.documents.markup:Epub",
+    html="travis.formats.documents.markup:Html",
+    markdown="travis.formats.documents.markup:Markdown",
+    pdf="travis.formats.documents.pdf:Pdf",
+    subtitles="travis.formats.documents.subtitles:Subtitles",
+    csv="travis.formats.documents.tables:Table",
+    xlsx="travis.formats.documents.tables:Workbook",
     **{"conllulex-weak": "travis.formats.conllulex:WeakConllulex"},
 )
 SOURCES = Registry(

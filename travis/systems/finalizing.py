@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+from travis.categories import UNNAMED
 from travis.decoding.dictionary import fit_hit_weights, hit_features
 from travis.formats.text import fit_contractions
 from travis.lexicon.expression_types import ExpressionTypes, words_at
-from travis.scoring.scorer import score, word_sets
+from travis.scoring.scorer import score
 from travis.storage.card import write_card
 from travis.storage.model_folder import RUN_RECORD, write_manifest
 from travis.storage.record import new_record, write_local_paths
@@ -29,17 +30,17 @@ def finalize(
     manifest.provenance = {key: value for key, value in identity.items() if key != "settings"}
     if run.dictionary and model.dictionary_weights() is not None:
         manifest.dictionary_weights = _fit_dictionary(model, run)
-    memory = TrainingSummary.fit(run)
+    summary = TrainingSummary.fit(run, model.lemmatizer)
     # Without the fingerprints, which would have it warn of a dev file that repeats train.
-    model.memory, model.lists.dictionary = TrainingSummary(memory.types), run.dictionary
-    model.forget()
+    model.pipeline.set_summary(TrainingSummary(summary.types))
+    model.lists.dictionary = run.dictionary
     if "scores" not in run.facts and not run.fit_dev and data.dev:
         parts = (part for part in data.parts if part.dev)
         scores = {p.language: score(p.dev, model.predict(p.dev), p.train).to_dict() for p in parts}
         run.facts["scores"] = {"dev": scores}
 
     model.write_files(folder)
-    memory.write_files(folder)
+    summary.write_files(folder)
     write_json(folder / RUN_RECORD, new_record(identity, data, run.facts))
     write_local_paths(folder, data)
     write_manifest(folder, manifest)
@@ -52,11 +53,11 @@ def _fit_dictionary(model: Identifier, run: Run) -> dict[str, float]:
     for fold in range(_FOLDS):
         types = ExpressionTypes.fit(s for i, s in enumerate(sentences) if i % _FOLDS != fold)
         for sentence in sentences[fold::_FOLDS]:
-            index = model.knowledge(sentence.language).index(sentence)
+            index = model.pipeline.resources(sentence.language).index(sentence)
             for hit in run.dictionary.find(index):
-                if len(hit.positions) > 1 and not types.get(
-                    words_at(sentence, hit.positions, None)
-                ):
+                is_new = not types.get(words_at(sentence, hit.positions, None))
+                is_mwe = sentence.supervision.judge(hit.positions, UNNAMED)
+                if len(hit.positions) > 1 and is_new and is_mwe is not None:
                     rows.append(hit_features(hit, index, types))
-                    labels.append(hit.positions in word_sets(sentence))
+                    labels.append(is_mwe)
     return fit_hit_weights(rows, labels)

@@ -1,37 +1,32 @@
-"""The interface of every system, and all of prediction that is the same for each."""
+"""The interface of every system, and the public methods that its pipeline serves."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from travis.categories import unwanted_categories
-from travis.corpora.fingerprints import Overlap
-from travis.corpora.normalizer import Normalizer
-from travis.errors import ModelError, UsageError
+from travis.errors import ModelError
 from travis.formats.base import Contractions
-from travis.formats.inputs import read_input, writer_of
+from travis.formats.inputs import writer_of
 from travis.formats.rows import tag_rows
-from travis.formats.text import TextSplitter
-from travis.language.codes import language_code
+from travis.language.codes import AUTO
 from travis.lexicon.dictionaries import read_dictionary
-from travis.lexicon.expression_types import ExpressionTypes, words_at
+from travis.lexicon.headwords import Headwords
 from travis.lexicon.lemmatizer import LookupLemmatizer
 from travis.lexicon.lists import read_list
-from travis.sentence import MWE, Sentence, confident
+from travis.sentence import MWE, Sentence
 from travis.settings.systems import Settings
 from travis.storage.installing import copy_model
 from travis.storage.model_folder import Manifest, ModelFolder
 from travis.storage.upgrades import normalizer_of
 from travis.support.files import PathLike, claim_output, write_text
-from travis.systems.buffers import Buffer, in_buffers, within_limits
+from travis.systems.buffers import Buffer
 from travis.systems.load_options import LoadOptions
+from travis.systems.pipeline import Categories, Pipeline, Request, Sentences
 from travis.systems.run import Run
-from travis.systems.training_summary import ANY_LANGUAGE, TrainingSummary
-from travis.systems.user_lists import LanguageResources, UserLists
-
-Sentences = Iterable[Sentence | Sequence[str]]
-Categories = str | Iterable[str] | None
+from travis.systems.training_summary import TrainingSummary
+from travis.systems.user_lists import UserLists
 
 
 class Identifier(ABC):
@@ -48,13 +43,8 @@ class Identifier(ABC):
 
     def __init__(self, manifest: Manifest | None = None) -> None:
         self.manifest = manifest or Manifest(system="")
-        self.memory, self.lists = TrainingSummary(), UserLists()
         self.folder: ModelFolder | None = None
-        self.language: str | None = None  # from `travis.load`, for calls that name none
-        self.wanted_categories: Categories = None
-        self._threshold: float | None = None
-        self._normalizer = Normalizer()
-        self._knowledge: dict[str | None, LanguageResources] = {}
+        self.pipeline = Pipeline(self)
 
     @classmethod
     @abstractmethod
@@ -72,7 +62,10 @@ class Identifier(ABC):
 
     @abstractmethod
     def find(self, sentences: Sequence[Sentence]) -> list[list[MWE]]:
-        """Each sentence's MWEs with their confidence, before the threshold. None is empty."""
+        """Each sentence's MWEs with their confidence, before the threshold.
+
+        Every sentence has at least one word.
+        """
 
     @classmethod
     def limits(cls, settings: Mapping[str, Any]) -> list[str]:
@@ -86,33 +79,37 @@ class Identifier(ABC):
     def lemmatizer(self, language: str | None) -> LookupLemmatizer | None:
         return None
 
+    def headwords(self, language: str | None) -> Headwords | None:
+        """The built-in dictionary, for a system that weighs one."""
+        return None
+
+    def trained_matches(self, sentence: Sentence) -> list[MWE]:
+        """Where the training data's expressions stand, whether they are MWEs there or not."""
+        return []
+
     def dictionary_weights(self) -> Mapping[str, float] | None:
         """None for a system whose `find` weighs the dictionary's matches."""
         return self.manifest.dictionary_weights or {}
 
     def attach(self, folder: ModelFolder) -> None:
         """Complete a loaded system with what every model's folder holds."""
-        self.folder, self.manifest, self.memory = (
-            folder,
-            folder.manifest,
-            TrainingSummary.load(folder),
-        )
-        self.lists.dictionary.extend(self.memory.dictionary)
-        self._normalizer = normalizer_of(folder, self.lemmatizer(None))
+        self.folder, self.manifest = folder, folder.manifest
+        self.pipeline.set_summary(TrainingSummary.load(folder))
+        self.pipeline.normalizer = normalizer_of(folder, self.lemmatizer(None))
+        self.lists.dictionary.extend(self.pipeline.summary.dictionary)
 
-    def forget(self) -> None:
-        """Drop what was worked out from the manifest and the memory, which have changed."""
-        self._knowledge.clear()
+    @property
+    def lists(self) -> UserLists:
+        return self.pipeline.lists
 
-    def knowledge(self, language: str | None) -> LanguageResources:
-        if language not in self._knowledge:
-            types = self.memory.types
-            self._knowledge[language] = LanguageResources(
-                types.get(self.manifest.in_mix(language) or ANY_LANGUAGE, ExpressionTypes()),
-                self.lemmatizer(language),
-                {tuple(words): form for form, words in self.contractions(language).items()},
-            )
-        return self._knowledge[language]
+    @property
+    def language(self) -> str | None:
+        """The one given to `travis.load`, for calls that name none."""
+        return None if (code := self.pipeline.defaults.language) == AUTO else code
+
+    @language.setter
+    def language(self, code: str | None) -> None:
+        self.pipeline.defaults = self.pipeline.defaults._replace(language=code)
 
     def contractions(self, language: str | None) -> Contractions:
         return self.manifest.of_language(language).contractions
@@ -135,35 +132,35 @@ class Identifier(ABC):
 
     @threshold.setter
     def threshold(self, value: float) -> None:
-        self._threshold = value
+        self.pipeline.defaults = self.pipeline.defaults._replace(threshold=value)
 
     def threshold_for(self, language: str | None) -> float:
-        if self._threshold is not None:
-            return self._threshold
-        return self.manifest.of_language(language).threshold
+        return self.pipeline.threshold_for(language)
 
     def text_language(self, language: str | None = None) -> str | None:
-        """The one whose rules split raw text."""
-        first = None if self.manifest.by_language else next(iter(self.languages), None)
-        return language_code(language) if language else self.language or first
+        """The one whose rules split raw text, unless the text itself is to tell."""
+        return self.pipeline.text_language(language)
 
-    def add_lexicon(self, path: PathLike) -> None:
+    def add_lexicon(
+        self, path: PathLike, *, column: str | None = None, encoding: str | None = None
+    ) -> None:
         """Mark every match of a list's entries. The file is CSV, TSV, XLSX or plain lines."""
-        self.lists.marked.extend(read_list(path))
+        entries = read_list(path, column=column, encoding=encoding, language=self.text_language())
+        self.lists.add(self.lists.marked, path, entries)
 
-    def add_dictionary(self, source: PathLike) -> None:
+    def add_dictionary(
+        self, source: PathLike, *, column: str | None = None, encoding: str | None = None
+    ) -> None:
         """Take a list, a wordnet (`wn:ID` or WN-LMF) or Wiktextract's JSONL as evidence."""
-        self.lists.dictionary.extend(read_dictionary(source))
+        options: Any = {"column": column, "encoding": encoding, "language": self.text_language()}
+        self.lists.add(self.lists.dictionary, source, read_dictionary(source, **options))
 
-    def exclude(self, path: PathLike) -> None:
+    def exclude(
+        self, path: PathLike, *, column: str | None = None, encoding: str | None = None
+    ) -> None:
         """Never mark the expressions of a list."""
-        self.lists.excluded.extend(read_list(path, may_be_empty=True))
-
-    def has_seen(self, sentence: Sentence, mwe: MWE, language: str | None = None) -> bool:
-        """Whether the training data had an MWE with these lemmas."""
-        spelled = self.spell(sentence, language)
-        knowledge = self.knowledge(spelled.language)
-        return bool(knowledge.types.get(words_at(spelled, mwe.positions, knowledge.lookup)))
+        options: Any = {"column": column, "encoding": encoding, "language": self.text_language()}
+        self.lists.add(self.lists.excluded, path, read_list(path, may_be_empty=True, **options))
 
     def predict(
         self,
@@ -172,14 +169,16 @@ class Identifier(ABC):
         threshold: float | None = None,
         language: str | None = None,
         categories: Categories = None,
+        literal: bool | None = None,
     ) -> list[Sentence]:
         """Tag a batch of sentences.
 
         Args:
             sentences: each a `Sentence` or a list of words.
             threshold: the least confidence of an MWE, in place of the model's own.
-            language: a code such as "EN", in place of the one given to `travis.load`.
+            language: a code such as "EN", or "auto", in place of the one given to `travis.load`.
             categories: "all", a group such as "verbal", or the names of those to keep.
+            literal: also give the literal uses of known idioms, in the category NotMWE.
 
         Returns:
             The sentences with the MWEs found, in the same order.
@@ -187,8 +186,8 @@ class Identifier(ABC):
         Example:
             >>> (sentence,) = model.predict([["She", "gave", "up"]])
         """
-        options: Any = {"threshold": threshold, "language": language, "categories": categories}
-        return list(self.stream(sentences, **options))
+        request = Request(threshold, language, categories, literal)
+        return list(self.pipeline.stream(sentences, request))
 
     def stream(
         self,
@@ -197,71 +196,36 @@ class Identifier(ABC):
         threshold: float | None = None,
         language: str | None = None,
         categories: Categories = None,
+        literal: bool | None = None,
     ) -> Iterator[Sentence]:
         """Like `predict`, but lazily and in bounded memory."""
-        if not 0 <= (least := self.threshold if threshold is None else threshold) <= 1:
-            raise UsageError(f"the threshold is a number from 0 to 1, not {least}")
-        known = {*self.categories, *self.lists.categories()}
-        wanted = categories or self.wanted_categories
-        hidden = unwanted_categories(wanted, known, self.manifest.hidden_categories)
-        overlaps = Overlap(self.memory.learned), Overlap(self.memory.counted)
-        buffers = (
-            Buffer(given, [self.spell(sentence, language) for sentence in given if sentence.tokens])
-            for given in in_buffers(sentences)
-        )
-        for buffer, found in self.find_in_turn(buffers):
-            results = zip(buffer.spelled, found, strict=True)
-            for sentence in buffer.given:
-                mwes = self._finish(*next(results), threshold, hidden) if sentence.tokens else []
-                yield sentence.with_mwes(mwes)
-            for overlap in overlaps:
-                overlap.count(buffer.spelled)
-        for overlap in overlaps:
-            overlap.warn("the input", "this model")
-
-    def spell(self, sentence: Sentence, language: str | None = None) -> Sentence:
-        """The sentence in the model's spelling, and with its language."""
-        only = self.languages[0] if len(self.languages) == 1 else None
-        code = language or sentence.language or self.language or only
-        return self._normalizer(sentence, code and code.upper())
-
-    def _finish(
-        self, sentence: Sentence, found: list[MWE], threshold: float | None, hidden: set[str]
-    ) -> list[MWE]:
-        least = self.threshold_for(sentence.language) if threshold is None else threshold
-        knowledge = self.knowledge(sentence.language)
-        mwes = self.lists.apply(
-            sentence, confident(found, least), knowledge, self.dictionary_weights()
-        )
-        shown = [mwe for mwe in confident(mwes, least) if mwe.category not in hidden]
-        return self.lists.finish(sentence, within_limits(shown), knowledge)
+        return self.pipeline.stream(sentences, Request(threshold, language, categories, literal))
 
     def split_text(self, text: str, language: str | None = None) -> list[Sentence]:
         """Raw text as sentences and words, with offsets into it."""
-        code = self.text_language(language)
-        return list(TextSplitter(code, self.contractions(code)).split_text(text))
+        return self.pipeline.split_text(text, language)
 
     def predict_text(
         self,
         text: str,
         *,
-        language: str | None = None,
         threshold: float | None = None,
+        language: str | None = None,
         categories: Categories = None,
+        literal: bool | None = None,
     ) -> list[Sentence]:
         """Split raw text into sentences and words, with offsets into it, and tag them."""
-        sentences = self.split_text(text, language)
-        return self.predict(
-            sentences, threshold=threshold, language=language, categories=categories
-        )
+        request = Request(threshold, language, categories, literal)
+        return list(self.pipeline.stream(self.split_text(text, language), request))
 
     def predict_texts(
         self,
         texts: Iterable[str],
         *,
-        language: str | None = None,
         threshold: float | None = None,
+        language: str | None = None,
         categories: Categories = None,
+        literal: bool | None = None,
     ) -> list[list[Sentence]]:
         """Tag several raw texts in shared batches.
 
@@ -277,16 +241,30 @@ class Identifier(ABC):
         if isinstance(texts, str):
             raise TypeError("predict_texts takes several strings; for one use predict_text")
         split = [self.split_text(text, language) for text in texts]
-        options: Any = {"threshold": threshold, "language": language, "categories": categories}
-        tagged = iter(self.predict((s for sentences in split for s in sentences), **options))
+        request = Request(threshold, language, categories, literal)
+        tagged = iter(list(self.pipeline.stream(chain.from_iterable(split), request)))
         return [[next(tagged) for _ in sentences] for sentences in split]
 
     def read(
-        self, source: PathLike, input_format: str | None = None, language: str | None = None
+        self,
+        source: PathLike,
+        input_format: str | None = None,
+        language: str | None = None,
+        *,
+        column: str | None = None,
+        encoding: str | None = None,
     ) -> Iterator[Sentence]:
-        """The sentences of a file of any format, with raw text split as the model expects."""
-        code = self.text_language(language)
-        return read_input(source, input_format, code, self.contractions(code))
+        """The sentences of a file of any format, with raw text split as the model expects.
+
+        Args:
+            source: a corpus, plain text, or a document such as a DOCX, PDF or EPUB file.
+            column: the column of a table, or the key of a JSONL file, that holds the text.
+            encoding: that of a file of text, if it is not UTF-8.
+
+        Example:
+            >>> tagged = model.predict(model.read("book.epub"))
+        """
+        return self.pipeline.read(source, input_format, language, column=column, encoding=encoding)
 
     def predict_file(
         self,
@@ -299,15 +277,18 @@ class Identifier(ABC):
         threshold: float | None = None,
         overwrite: bool = False,
         categories: Categories = None,
+        literal: bool | None = None,
+        column: str | None = None,
+        encoding: str | None = None,
     ) -> None:
         """Tag a file of any format into `output`, or onto standard output."""
-        writer = writer_of(output_format)
+        writer, request = (
+            writer_of(output_format),
+            Request(threshold, language, categories, literal),
+        )
         with claim_output(output, [source], overwrite):
-            given = self.read(source, input_format, language)
-            tagged = self.stream(
-                given, threshold=threshold, language=language, categories=categories
-            )
-            write_text(output, writer.write(tagged))
+            given = self.read(source, input_format, language, column=column, encoding=encoding)
+            write_text(output, writer.write(self.pipeline.stream(given, request)))
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the model as it was trained to a folder, which `travis.load` opens.

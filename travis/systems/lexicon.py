@@ -57,5 +57,8 @@ class LexiconIdentifier(Identifier):
             for candidates in map(self._lexicon.candidates, analyses)
         ]
 
+    def trained_matches(self, sentence: Sentence) -> list[MWE]:
+        return self._lexicon.candidates(self._lexicon.lemmatizer.analyse(sentence))
+
     def lemmatizer(self, language: str | None) -> LookupLemmatizer:
         return self._lexicon.lemmatizer

@@ -8,7 +8,7 @@ from typing import Any
 from travis.corpora.fingerprints import Fingerprints
 from travis.corpora.training_data import TrainingData
 from travis.hardware.devices import Hardware
-from travis.lexicon.patterns import EntryList
+from travis.lexicon.entry_list import EntryList
 from travis.sentence import Sentence
 from travis.settings.systems import Settings
 from travis.storage.model_folder import ModelFolder

@@ -1,7 +1,9 @@
 """What a model of any system keeps of its training: expression types, fingerprints, dictionary."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -9,6 +11,8 @@ from pydantic import TypeAdapter
 from travis.corpora.fingerprints import Fingerprints
 from travis.lexicon.entries import Entry
 from travis.lexicon.expression_types import ExpressionTypes
+from travis.lexicon.lemmatizer import LookupLemmatizer
+from travis.sentence import Meaning
 from travis.storage.model_folder import ModelFolder, write_arrays
 from travis.storage.upgrades import expression_types_of
 from travis.support.files import write_json
@@ -32,11 +36,15 @@ class TrainingSummary:
     dictionary: list[Entry] = field(default_factory=list)
 
     @classmethod
-    def fit(cls, run: Run) -> "TrainingSummary":
+    def fit(
+        cls, run: Run, lookup_of: Callable[[str | None], LookupLemmatizer | None]
+    ) -> "TrainingSummary":
         data, sentences = run.data, run.sentences
         types = {ANY_LANGUAGE: ExpressionTypes.fit([] if data.is_mix else sentences)}
         for code in data.languages if data.is_mix else ():
-            types[code] = ExpressionTypes.fit(s for s in sentences if s.language == code)
+            types[code] = ExpressionTypes.fit(
+                (s for s in sentences if s.language == code), lookup_of(code)
+            )
         learned, counted = Fingerprints.of(sentences), Fingerprints()
         if run.fit_dev and getattr(run.settings, "refit", None) == "lexicon":
             learned, counted = Fingerprints.of(data.train), Fingerprints.of(data.dev)
@@ -52,24 +60,33 @@ class TrainingSummary:
         arrays = {"learned": self.learned.values, "counted": self.counted.values}
         write_arrays(folder / _FINGERPRINTS, arrays)
         if self.dictionary:
-            rows = [(entry.text, entry.language) for entry in self.dictionary]
+            rows = [(e.text, e.language, e.category, e.columns, *e[4:]) for e in self.dictionary]
             write_json(folder / _DICTIONARY, rows, indent=None)
 
     @classmethod
     def load(cls, folder: ModelFolder) -> "TrainingSummary":
-        memory = cls()
+        summary = cls()
         if folder.lists(_TYPES):
             content = folder.file(_TYPES).read_bytes()
-            memory.types = TypeAdapter(dict[str, ExpressionTypes]).validate_json(content)
+            summary.types = TypeAdapter(dict[str, ExpressionTypes]).validate_json(content)
         else:
-            memory.types = {ANY_LANGUAGE: expression_types_of(folder)}
+            summary.types = {ANY_LANGUAGE: expression_types_of(folder)}
         if folder.lists(_FINGERPRINTS):
             arrays = folder.arrays(_FINGERPRINTS)
-            memory.learned, memory.counted = (
+            summary.learned, summary.counted = (
                 Fingerprints(arrays[n]) for n in ("learned", "counted")
             )
         if folder.lists(_DICTIONARY):
-            memory.dictionary = [
-                Entry(text, language=code) for text, code in folder.json(_DICTIONARY)
-            ]
-        return memory
+            summary.dictionary = [_entry(*row) for row in folder.json(_DICTIONARY)]
+        return summary
+
+
+def _entry(
+    text: str,
+    language: str | None,
+    category: str | None = None,
+    columns: dict[str, str] | None = None,
+    meanings: Iterable[list[str]] = (),
+    *rest: Any,
+) -> Entry:
+    return Entry(text, category, columns, language, tuple(Meaning(*m) for m in meanings), *rest)

@@ -1,34 +1,21 @@
-"""What a user's lists do to a system's MWEs, and the dictionary form that each MWE gets."""
+"""What a user's lists do to a system's MWEs."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from travis.categories import UNNAMED
 from travis.decoding.dictionary import HIT_WEIGHTS, hit_features, score_hit
-from travis.language.citation import citation_form
 from travis.language.facts import facts_of
-from travis.lexicon.expression_types import ExpressionTypes, words_at
-from travis.lexicon.lemmatizer import AnalysedSentence, LookupLemmatizer
-from travis.lexicon.patterns import EntryList, Hit
+from travis.lexicon.entry_list import EntryList, Hit, is_for
+from travis.lexicon.expression_types import words_at
+from travis.lexicon.identity import expression_key
+from travis.lexicon.lists import Entries
 from travis.lexicon.sentence_index import SentenceIndex
-from travis.sentence import MWE, Sentence
+from travis.sentence import MWE, Meaning, Sentence
+from travis.systems.resources import LanguageResources
 
 # A listed expression in an order that its language has only now and then, as in a passive.
 _REORDERED_CONFIDENCE = 0.6
-
-
-@dataclass
-class LanguageResources:
-    """What a model knows of one language."""
-
-    types: ExpressionTypes
-    lookup: LookupLemmatizer | None
-    # The surface token that each run of words came from.
-    contractions: dict[tuple[str, ...], str]
-
-    def index(self, sentence: Sentence) -> SentenceIndex:
-        analyse = self.lookup.analyse if self.lookup else AnalysedSentence.as_given
-        return SentenceIndex(sentence, analyse(sentence), self.contractions)
 
 
 @dataclass
@@ -36,6 +23,13 @@ class UserLists:
     marked: EntryList = field(default_factory=EntryList)
     excluded: EntryList = field(default_factory=EntryList)
     dictionary: EntryList = field(default_factory=EntryList)
+    # For each file, its name, the column that was read and its first entries.
+    sources: dict[str, tuple[str, list[str]]] = field(default_factory=dict)
+    _meanings: dict[object, dict[str, tuple[Meaning, ...]]] = field(default_factory=dict)
+
+    def add(self, to: EntryList, name: object, entries: Entries) -> None:
+        to.extend(entries)
+        self.sources[str(name)] = entries.column, [entry.text for entry in entries[:3]]
 
     def categories(self) -> set[str]:
         return {entry.category or UNNAMED for entry in self.marked.entries}
@@ -44,25 +38,25 @@ class UserLists:
         self,
         sentence: Sentence,
         found: Iterable[MWE],
-        knowledge: LanguageResources,
+        resources: LanguageResources,
         hit_weights: Mapping[str, float] | None,
     ) -> list[MWE]:
         """`hit_weights` is None for a system that has weighed the dictionary itself."""
         mwes = {mwe.positions: mwe for mwe in found}
         if self.marked or (self.dictionary and (mwes or hit_weights is not None)):
-            index = knowledge.index(sentence)
-            self._apply_dictionary(index, mwes, knowledge, hit_weights)
-            self._mark(index, mwes, knowledge)
+            index = resources.index(sentence)
+            self._apply_dictionary(index, mwes, resources, hit_weights)
+            self._mark(index, mwes, resources)
         return list(mwes.values())
 
     def _apply_dictionary(
         self,
         index: SentenceIndex,
         mwes: dict[tuple[int, ...], MWE],
-        knowledge: LanguageResources,
+        resources: LanguageResources,
         weights: Mapping[str, float] | None,
     ) -> None:
-        types, hits = knowledge.types, self.dictionary.find(index) if self.dictionary else []
+        types, hits = resources.types, self.dictionary.find(index) if self.dictionary else []
         taken = {position for positions in mwes for position in positions}
         for hit in sorted(hits, key=lambda hit: (-len(hit.positions), hit.gap)):
             if hit.positions in mwes:
@@ -72,7 +66,7 @@ class UserLists:
                 confidence = score_hit(hit_features(hit, index, types), {**HIT_WEIGHTS, **weights})
                 if confidence < 0.5:
                     continue
-                words = words_at(index.sentence, hit.positions, knowledge.lookup)
+                words = words_at(index.sentence, hit.positions, resources.lookup)
                 # On an expression that it was trained on, the system's own decision stands.
                 if not types.get(words):
                     self.dictionary.matched.add(hit.number)
@@ -81,14 +75,14 @@ class UserLists:
                     taken.update(hit.positions)
 
     def _mark(
-        self, index: SentenceIndex, mwes: dict[tuple[int, ...], MWE], knowledge: LanguageResources
+        self, index: SentenceIndex, mwes: dict[tuple[int, ...], MWE], resources: LanguageResources
     ) -> None:
         free_order = facts_of(index.sentence.language).free_order
         hits = self.marked.find(index) if self.marked else []
         # Of two entries on the same words, the one in the text's order wins, and then the later.
         for hit in sorted(hits, key=lambda hit: (not hit.reordered, hit.number)):
-            words = words_at(index.sentence, hit.positions, knowledge.lookup)
-            known = mwes.get(hit.positions) or knowledge.types.get(words)
+            words = words_at(index.sentence, hit.positions, resources.lookup)
+            known = mwes.get(hit.positions) or resources.types.get(words)
             confidence = 1.0
             if hit.reordered and not free_order and hit.positions not in mwes:
                 tags = {index.analysis.tags[position] for position in hit.positions}
@@ -100,38 +94,36 @@ class UserLists:
             mwes[hit.positions] = _from_entry(MWE(hit.positions, category, confidence), hit)
             self.marked.matched.add(hit.number)
 
-    def finish(
-        self, sentence: Sentence, mwes: Iterable[MWE], knowledge: LanguageResources
+    def without_excluded(
+        self, sentence: Sentence, mwes: Iterable[MWE], resources: LanguageResources
     ) -> list[MWE]:
-        """Each with its dictionary form, and without the excluded ones."""
-        named = [mwe if mwe.canonical else _named(sentence, mwe, knowledge) for mwe in mwes]
-        return [
-            mwe for mwe in named if not (self.excluded and self._excludes(sentence, mwe, knowledge))
-        ]
+        return [m for m in mwes if not (self.excluded and self._excludes(sentence, m, resources))]
 
-    def _excludes(self, sentence: Sentence, mwe: MWE, knowledge: LanguageResources) -> bool:
+    def meanings_of(self, key: str, language: str | None) -> tuple[Meaning, ...]:
+        """Those that any list gives the expression, however it was found."""
+        if (index := (language, len(self.marked), len(self.dictionary))) not in self._meanings:
+            by_key = self._meanings[index] = {}
+            for entry in (*self.marked.entries, *self.dictionary.entries):
+                if entry.meanings and is_for(entry, language):
+                    own = expression_key(entry.text, language)
+                    by_key[own] = by_key.get(own, ()) + entry.meanings
+        return self._meanings[index].get(key, ())
+
+    def _excludes(self, sentence: Sentence, mwe: MWE, resources: LanguageResources) -> bool:
         """Whether an entry names the MWE's words, whatever stands between them, or its citation."""
         words = Sentence(
             tuple(sentence.tokens[p] for p in mwe.positions), language=sentence.language
         )
         cited = replace(Sentence.from_words((mwe.canonical or "").split()), language=words.language)
         for alone in (words, cited):
-            for hit in self.excluded.find(knowledge.index(alone)):
+            for hit in self.excluded.find(resources.index(alone)):
                 if len(hit.positions) == len(alone):
                     self.excluded.matched.add(hit.number)
                     return True
-        hits = self.excluded.find(knowledge.index(sentence)) if mwe.gap else []
+        hits = self.excluded.find(resources.index(sentence)) if mwe.gap else []
         return any(hit.positions == mwe.positions for hit in hits)
 
 
 def _from_entry(mwe: MWE, hit: Hit) -> MWE:
-    return replace(mwe, canonical=hit.entry.text, entry=hit.entry.columns or {})
-
-
-def _named(sentence: Sentence, mwe: MWE, knowledge: LanguageResources) -> MWE:
-    words = words_at(sentence, mwe.positions, knowledge.lookup)
-    known = knowledge.types.get(words)
-    canonical = known and known.canonical
-    return replace(
-        mwe, canonical=canonical or citation_form(words, mwe.category, sentence.language)
-    )
+    entry = hit.entry
+    return replace(mwe, canonical=entry.text, entry=entry.columns or {}, meanings=entry.meanings)

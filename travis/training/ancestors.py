@@ -1,7 +1,7 @@
 """The models that a run continues or is distilled from, and what they pass on."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +10,10 @@ from travis.corpora.fingerprints import Overlap
 from travis.corpora.normalizer import Normalizer
 from travis.errors import UsageError
 from travis.hardware.devices import Hardware
+from travis.language.codes import AUTO, language_of_path
+from travis.language.detection import detect
 from travis.loading import load_folder, open_folder
+from travis.sentence import Sentence
 from travis.storage.model_folder import EXPORT_RECORD, MANIFEST, ModelFolder
 from travis.storage.record import base_model_of, inherited_corpora
 from travis.support.files import PathLike
@@ -35,11 +38,7 @@ def add_ancestors(
     if teacher:
         ancestors.append(_open(teacher, builds))
         run.teacher = _load_teacher(ancestors[-1], teacher, run.hardware)
-        language = next(iter(run.data.languages), None)
-        for name in unlabelled:
-            read = filter(len, run.teacher.read(name, language=language))
-            bare = (s.without_annotation() for s in read)
-            run.unlabelled = [*run.unlabelled, *(Normalizer()(s, language) for s in bare)]
+        run.unlabelled = [s for name in unlabelled for s in _unlabelled(name, run)]
     for ancestor in ancestors:
         run.inherited |= TrainingSummary.load(ancestor).learned
     Overlap(run.inherited).count(run.data.dev).warn("dev", "the model that this one starts from")
@@ -48,6 +47,20 @@ def add_ancestors(
             "%d training sentences were in the training data of the earlier model too", known
         )
     run.facts["inherited_corpora"] = inherited_corpora([a.path for a in ancestors], run.data)
+
+
+def _unlabelled(path: PathLike, run: Run) -> Iterator[Sentence]:
+    """With several languages, a file's is told by its name, by its folder, or else by its text."""
+    codes = run.data.languages
+    language = (
+        (language_of_path(path, codes, by_stem=True) or AUTO) if codes[1:] else "".join(codes)
+    )
+    sentences = list(filter(len, run.teacher.read(path, language=language or None)))
+    if language == AUTO and sentences and not sentences[0].language:
+        language = detect(" ".join(word for s in sentences[:100] for word in s.words)) or ""
+    for sentence in sentences:
+        code = sentence.language or (language if language != AUTO else None)
+        yield Normalizer()(sentence.without_annotation(), code or None)
 
 
 def _open(model: PathLike, builds: Mapping[str, str]) -> ModelFolder:

@@ -18,7 +18,7 @@ from travis.hardware.devices import Hardware
 from travis.hardware.process import is_first_rank, rank_count
 from travis.language.codes import training_code
 from travis.lexicon.dictionaries import read_dictionary
-from travis.lexicon.patterns import EntryList
+from travis.lexicon.entry_list import EntryList
 from travis.loading import load_folder
 from travis.settings.files import load_system, resolve_encoder
 from travis.settings.systems import Settings
@@ -197,8 +197,11 @@ class Trainer:
         for role in ("unlabelled", "vectors", "dictionary"):
             for name in _several(getattr(self, role) or ()):
                 data.note_file(Path(name), role)
+        language = data.languages[0] if len(data.languages) == 1 else None
         entries = (
-            entry for source in _several(self.dictionary) for entry in read_dictionary(source)
+            entry
+            for source in _several(self.dictionary)
+            for entry in read_dictionary(source, language=language)
         )
         return Run(
             data,

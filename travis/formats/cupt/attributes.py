@@ -1,7 +1,11 @@
 """The columns of a word that `Token` does not hold."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
 from travis.formats.cupt.blocks import Block
 from travis.formats.cupt.columns import split_row
+from travis.formats.cupt.writer import block_of
 from travis.sentence import MISSING, Sentence
 
 
@@ -19,3 +23,17 @@ def attributes_of(sentence: Sentence) -> list[dict[str, str]]:
     """Each word's KEY=VALUE pairs of FEATS and MISC."""
     cells = zip(column_of(sentence, "FEATS"), column_of(sentence, "MISC"), strict=True)
     return [dict(p.split("=", 1) for p in "|".join(both).split("|") if "=" in p) for both in cells]
+
+
+def with_columns(sentence: Sentence, columns: Mapping[str, Sequence[str]]) -> Sentence:
+    """A sentence that did not come from a table, with these cells for its words."""
+    block, origin = block_of(sentence, sentence.location[1] or 1), sentence.block
+    for name, cells in columns.items():
+        for row, cell in zip(block.word_rows, cells, strict=True):
+            own, end = split_row(block.lines[row])
+            own[block.columns.index(name)] = " ".join(cell.split()) or MISSING
+            block.lines[row] = "\t".join(own) + end
+    if origin:
+        block.path, block.first_line = origin.path, origin.line - block.word_rows[0]
+        block.ranges, block.places, block.fields = origin.ranges, origin.places, origin.fields
+    return replace(sentence, block=block)

@@ -1,8 +1,8 @@
 """Writing sentences as cupt. Of a sentence that was read, only the MWE column changes."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
 
 from travis.errors import TravisError
 from travis.formats.cupt.blocks import Block, is_comment
@@ -161,10 +161,11 @@ def _new_block(sentence: Sentence, number: int) -> Block:
     text = _BREAKS.sub(" ", sentence.text or " ".join(form for form, _ in surfaces))
     name = "_".join((sentence.id or "").split()) or number
     lines = [f"# source_sent_id = . . {name}\n", f"# text = {text}\n"]
+    lines += [f"# {_BREAKS.sub(' ', note)}\n" for note in _notes(sentence)]
     block, at = Block("", 0, columns=CUPT_COLUMNS, lines=lines), 0
     for form, positions in surfaces:
         token = sentence.tokens[positions[-1]]
-        at = at + len(form) if text.startswith(form, at) else len(text)
+        at = at + len(form) if text.startswith(_BREAKS.sub(" ", form), at) else len(text)
         notes = ["SpaceAfter=No"] * (at < len(text) and not text[at].isspace())
         notes += [f"TokenRange={token.start}:{token.end}"] * (token.start is not None)
         while at < len(text) and text[at].isspace():
@@ -181,23 +182,21 @@ def _new_block(sentence: Sentence, number: int) -> Block:
     return block
 
 
+def _notes(sentence: Sentence) -> Iterator[str]:
+    """Where it stood in its document."""
+    if (origin := sentence.block) and origin.places:
+        yield f"place = {', '.join(place for _, place in origin.places)}"
+    if origin and origin.fields:
+        yield f"metadata = {json.dumps(dict(origin.fields), ensure_ascii=False)}"
+
+
 def _surfaces(sentence: Sentence) -> Iterator[tuple[str, range]]:
     """Each token as it was written, with its words: a contraction has several."""
-    ranges = (
-        {first: (form, n) for form, first, n in sentence.block.ranges} if sentence.block else {}
-    )
-    tokens, position = sentence.tokens, 0
-    while position < len(tokens):
-        first, (form, count) = tokens[position], ranges.get(position, (tokens[position].form, 1))
-        if position not in ranges and first.end is not None and sentence.text:
-            # In raw text, the words of a contraction share their offsets.
-            following = (token[-2:] for token in tokens[position : position + 9])
-            count = len(list(takewhile(first[-2:].__eq__, following)))
-            start = (first.start or 0) - (tokens[0].start or 0)
-            form = (
-                sentence.text[start : start + first.end - (first.start or 0)] if count > 1 else form
-            )
-        count = min(max(count, 1), len(tokens) - position)
+    ranges = {first: (form, count) for form, first, count in sentence.contractions()}
+    position = 0
+    while position < len(sentence):
+        form, count = ranges.get(position, (sentence.tokens[position].form, 1))
+        count = min(max(count, 1), len(sentence) - position)
         yield form, range(position, position + count)
         position += count
 

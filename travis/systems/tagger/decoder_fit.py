@@ -14,7 +14,7 @@ from travis.encoder.batches import Backend, Output
 from travis.encoder.layout import run_encoder
 from travis.encoder.subwords import Subwords
 from travis.errors import UsageError
-from travis.lexicon.patterns import EntryList
+from travis.lexicon.entry_list import EntryList
 from travis.sentence import Sentence
 from travis.settings.systems import BertSettings
 from travis.support.registry import SOURCES

@@ -12,8 +12,10 @@ from travis.decoding.decoder import Decoder
 from travis.decoding.dictionary import DictionarySource
 from travis.decoding.scorer import Scorer
 from travis.encoder.batches import Output
+from travis.formats.text import fit_contractions
+from travis.lexicon.entry_list import EntryList
 from travis.lexicon.expression_types import ExpressionTypes
-from travis.lexicon.patterns import EntryList
+from travis.lexicon.sentence_index import joined_forms
 from travis.scoring.scorer import Scores, score
 from travis.sentence import Sentence
 from travis.settings.systems import BertSettings
@@ -50,7 +52,10 @@ def fit_decoders(
         decoder = Decoder.fit(own, label_set, settings)
         if dictionary:
             types = ExpressionTypes.fit(own)
-            decoder.sources.append(DictionarySource(entries=dictionary, types=types))
+            joined = joined_forms(fit_contractions(own), own[0].language)
+            decoder.sources.append(
+                DictionarySource(entries=dictionary, types=types, contractions=joined)
+            )
         return decoder
 
     if languages is None:

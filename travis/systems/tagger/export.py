@@ -62,7 +62,7 @@ def _try(tagger: Tagger, backend: Backend, sentences: list[Sentence]) -> _Trial:
     tagger.backend = backend
     tagger.logits(sentences[:4])  # warming up
     started = time.perf_counter()
-    outputs = run_encoder(sentences, tagger.subwords, backend, tagger.decoder(None).needs_states)
+    outputs = run_encoder(sentences, tagger.subwords, backend, tagger.needs_states)
     speed = sum(map(len, sentences)) / (time.perf_counter() - started)
     logits = [output.logits for output in outputs]
     tagged = [
@@ -124,7 +124,7 @@ def export_model(
         tagger.attach(folder)
     backend = tagger.backend
     assert isinstance(backend, TorchBackend)
-    sentences = [tagger.spell(sentence) for sentence in _first_words(check)]
+    sentences = [tagger.pipeline.normalise(sentence) for sentence in _first_words(check)]
     with watching_inputs(backend.network) as seen:
         tagger.logits(sentences[:_SMOOTHING_SENTENCES])
     reference = _try(tagger, backend, sentences)

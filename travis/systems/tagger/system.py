@@ -10,11 +10,14 @@ import numpy as np
 from travis.decoding.candidates import Source
 from travis.decoding.decoder import Decoder
 from travis.decoding.dictionary import DictionarySource
+from travis.decoding.idioms import IdiomJudge, gather
+from travis.decoding.selection import best_analysis
 from travis.encoder.batches import Backend, Batch, Output
 from travis.encoder.layout import Layout, run_encoder
 from travis.encoder.onnx_backend import open_exported
 from travis.encoder.subwords import Subwords, SubwordSpec, load_tokenizer
 from travis.errors import UsageError
+from travis.lexicon.headwords import Headwords
 from travis.lexicon.input_checks import InputAnalyser
 from travis.lexicon.lemmatizer import LookupLemmatizer
 from travis.sentence import MWE, Sentence
@@ -46,6 +49,7 @@ class Tagger(Identifier):
         self.subwords = subwords
         self.backend = backend
         self.decoders = decoders
+        self.judge = IdiomJudge.model_validate(manifest.idioms) if manifest.idioms else None
         self._write_encoder: Callable[[Path], None] | None = None
         self._sources: list[Source] = []
         self._completed: dict[str | None, Decoder] = {}
@@ -89,29 +93,38 @@ class Tagger(Identifier):
         self._sources.append(source)
         self._completed.clear()
 
-    def add_dictionary(self, source: Any) -> None:
-        super().add_dictionary(source)
+    def add_dictionary(self, source: Any, **options: Any) -> None:
+        super().add_dictionary(source, **options)
         self._completed.clear()
 
     def decoder(self, language: str | None) -> Decoder:
         """The language's, with the sources that were added since."""
         if language not in self._completed:
-            stored, knowledge = (
-                self.decoders[self.manifest.in_mix(language)],
-                self.knowledge(language),
-            )
+            stored = self.decoders[self.manifest.in_mix(language)]
             decoder = Decoder(stored.label_set, stored.decoding, stored.lexicon)
-            if self.lists.dictionary:
+            if self.lists.dictionary and not self.judge:
+                own = self.pipeline.resources(language)
                 decoder.sources.append(
                     DictionarySource(
                         entries=self.lists.dictionary,
-                        types=knowledge.types,
-                        contractions=knowledge.contractions,
+                        types=own.types,
+                        contractions=own.contractions,
                     )
                 )
             decoder.sources += self._sources
             self._completed[language] = decoder
         return self._completed[language]
+
+    @property
+    def needs_states(self) -> bool:
+        return bool(self.judge) or self.decoder(None).needs_states
+
+    def headwords(self, language: str | None) -> Headwords | None:
+        return self.decoders.headwords(language) if self.judge else None
+
+    def trained_matches(self, sentence: Sentence) -> list[MWE]:
+        decoder = self.decoder(sentence.language)
+        return decoder.lexicon.candidates(decoder.analyse(sentence)) if decoder.lexicon else []
 
     def dictionary_weights(self) -> Mapping[str, float] | None:
         by_word = self.decoders[None].decoding.method == "argmax"
@@ -136,8 +149,7 @@ class Tagger(Identifier):
             self._check_input(buffer.spelled[:_CHECKED_SENTENCES])
             return (buffer, layout), layout.batches
 
-        states = self.decoder(None).needs_states
-        with closing(self.backend.run_ahead(map(job, buffers), states)) as running:
+        with closing(self.backend.run_ahead(map(job, buffers), self.needs_states)) as running:
             for (buffer, layout), outputs in running:
                 found: list[list[MWE]] = [[] for _ in buffer.spelled]
                 for number, output in layout.as_finished(outputs):
@@ -145,13 +157,29 @@ class Tagger(Identifier):
                 yield buffer, found
 
     def decode(self, sentence: Sentence, output: Output) -> list[MWE]:
-        return self.decoder(sentence.language).decode(sentence, *output)
+        decoder = self.decoder(sentence.language)
+        if not self.judge:
+            return decoder.decode(sentence, *output)
+        proposal, resources = (
+            decoder.propose(sentence, *output),
+            self.pipeline.resources(sentence.language),
+        )
+        assert proposal.context is not None
+        index = resources.index(sentence, proposal.context.analysis)
+        own = (hit for hit in self.lists.dictionary.find(index) if len(hit.positions) > 1)
+        cases = gather(
+            proposal, decoder.confidences(proposal), [*own, *resources.headword_hits(index)]
+        )
+        likely = self.judge.judge(cases, proposal.context)
+        return best_analysis(likely, decoder.decoding.constraints)
 
     def _check_input(self, sentences: Sequence[Sentence]) -> None:
         self._analyser.check_tagset([self.decoder(s.language).analyse(s) for s in sentences])
         for language in {s.language for s in sentences} if self.manifest.by_language else ():
             if not self.manifest.in_mix(language):
                 fault = f"it has not learned {language}" if language else "no --lang was given"
+                if not language and self.pipeline.defaults.language:
+                    fault += ", and the text is too short or too mixed to tell its language"
                 self._analyser.warn(
                     f"{fault}, so the model is cautious and uses no lexicon. It finds more in "
                     f"{', '.join(sorted(self.languages))}"
@@ -159,7 +187,7 @@ class Tagger(Identifier):
         found = self.subwords.statistics([word for s in sentences for word in s.words])
         usual = self.subwords.spec.unknown_rate
         excess = found.words >= _LEAST_WORDS and found.unknown_rate > usual + _EXCESS_UNKNOWN
-        if excess and not self._warned_of_unknown_tokens:
+        if excess and not self._warned_of_unknown_tokens and not self.pipeline.chooser.checks:
             self._warned_of_unknown_tokens = True
             self._analyser.warn(
                 f"{found.unknown_rate:.0%} of the input's words are unknown tokens to the encoder, "

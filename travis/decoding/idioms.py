@@ -1,0 +1,163 @@
+"""The last word on each candidate: the reranker's, a dictionary's and the span classifier's."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from math import log, log1p, tanh
+
+from travis.categories import EDITION_2, group_of, in_edition_2, is_idiom
+from travis.decoding.candidates import Context
+from travis.decoding.scorer import Proposal, Weights
+from travis.decoding.spans import SpanClassifier
+from travis.decoding.tags import WordTags
+from travis.language.facts import facts_of
+from travis.lexicon.entry_list import Hit
+from travis.lexicon.patterns import parse
+from travis.sentence import MWE
+from travis.support.logistic import LEAST_CONFIDENCE
+from travis.support.stored import Stored
+
+_GROUPS = {
+    "VERB": ("verbal",),
+    "NOUN": ("nominal",),
+    "ADJ": ("modifier",),
+    "ADV": ("modifier",),
+    **dict.fromkeys(("ADP", "CCONJ", "DET", "INTJ"), ("functional", "modifier")),
+}
+_KINDS = ("chosen", "idiom", "headword", "term")
+# Below this confidence of the reranker, only a dictionary can make a candidate worth judging.
+_LEAST_UNLISTED = 0.004
+
+
+def _logit(p: float) -> float:
+    p = min(max(p, 1e-4), 1 - 1e-4)
+    return log(p / (1 - p))
+
+
+@dataclass(slots=True)
+class Case:
+    """A candidate as the judge sees it. `confidence` is the reranker's, if that has seen it."""
+
+    positions: tuple[int, ...]
+    category: str
+    confidence: float | None = None
+    is_trained: bool = False
+    hit: Hit | None = None
+    name: str | None = None
+    features: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def is_judged(self) -> bool:
+        """Light verbs, reflexives and the like that no dictionary lists stay the reranker's."""
+        return self.hit is not None or (is_idiom(self.category) and len(self.positions) > 1)
+
+
+def gather(proposal: Proposal, confidences: Sequence[float], hits: Iterable[Hit]) -> list[Case]:
+    """The candidates and the hits, with every feature but the span classifier's."""
+    context = proposal.context
+    assert context is not None
+    cases = {
+        c.positions: Case(c.positions, c.category, confidence, "known" in c.features)
+        for c, confidence in zip(proposal.candidates, confidences, strict=True)
+    }
+    for hit in sorted(hits, key=lambda hit: (_KINDS.index(hit.entry.kind), hit.reordered)):
+        if hit.positions not in cases:
+            cases[hit.positions] = Case(hit.positions, _category(hit, context))
+        if (case := cases[hit.positions]).hit is None:
+            case.hit, case.name = hit, hit.entry.text
+        _lend_name(hit, cases, context)
+    kept = [c for c in cases.values() if c.hit or (c.confidence or 0.0) >= _LEAST_UNLISTED]
+    for case in (case for case in kept if case.is_judged):
+        _describe(case, kept, WordTags.of(context))
+    return kept
+
+
+def _lend_name(hit: Hit, cases: dict[tuple[int, ...], Case], context: Context) -> None:
+    """The entry "make a decision" names the MWE "made decision", whose article is no part of it."""
+    articles, forms = facts_of(context.sentence.language).articles, context.analysis.forms
+    if case := cases.get(tuple(p for p in hit.positions if forms[p] not in articles)):
+        case.name = case.name or hit.entry.text
+
+
+def _category(hit: Hit, context: Context) -> str:
+    """The tagger's likeliest for these words, of those that the entry's part of speech allows."""
+    entry, tags = hit.entry, WordTags.of(context)
+    if entry.category:
+        return entry.category
+    clauses = parse(entry.text, context.sentence.language).clauses
+    if bare := next((c for c in clauses if not any(e.is_required for e in c.rest)), None):
+        return "IRV" if bare.reflexive and not bare.particle else "IVPC.full"
+    groups = _GROUPS.get(entry.pos or "")
+    names = [name for name in tags.categories if name in EDITION_2]
+    names = [name for name in names if not groups or group_of(name) in groups] or names
+    # These never have so many words, or need a pronoun.
+    unfit = ("IRV", "LS.ICV", *(("IVPC.full", "IVPC.semi", "MVC") if hit.positions[2:] else ()))
+    names = [
+        name for name in names if name not in unfit and name[:3] not in ("NV.", "AV.")
+    ] or names
+    return tags.likeliest(hit.positions, names) if names else "VID"
+
+
+def _describe(case: Case, cases: Sequence[Case], tags: WordTags) -> None:
+    words, features = set(case.positions), case.features
+    tagged = [_logit(tags.in_any[position]) for position in case.positions]
+    rivals = [o for o in cases if o is not case and not words.isdisjoint(o.positions)]
+    # A rival on much the same words is another view of the same expression.
+    alike = [o for o in rivals if is_idiom(o.category) and len(words.intersection(o.positions)) > 1]
+    group = group_of(case.category) or "other"
+    features.update(
+        bias=1.0,
+        reranker=0.0 if case.confidence is None else _logit(case.confidence) / 2,
+        proposed=float(case.confidence is not None),
+        trained=float(case.is_trained),
+        weakest_word=min(tagged) / 2,
+        mean_word=sum(tagged) / len(tagged) / 2,
+        strongest_word=max(tagged) / 2,
+        rival=max((o.confidence or 0.0 for o in rivals), default=0.0),
+        rival_idiom=max((o.confidence or 0.0 for o in alike), default=0.0),
+        inside_listed=float(any(o.hit and words < set(o.positions) for o in rivals)),
+        length=min(len(words), 5) - 2,
+        idiom=float(is_idiom(case.category)),
+        verbal_idiom=float(in_edition_2(case.category) == "VID"),
+        **{group: 1.0},
+    )
+    if hit := case.hit:
+        features.update(
+            gap=log1p(hit.gap), reordered=hit.reordered, **{hit.entry.kind + "_entry": 1.0}
+        )
+
+
+def add_span_score(case: Case, score: float) -> None:
+    features = case.features
+    features.update(
+        span=score,
+        span_if_idiom=score * features["idiom"],
+        span_if_chosen=score * features.get("chosen_entry", 0.0),
+        word_if_chosen=features["mean_word"] * features.get("chosen_entry", 0.0),
+    )
+
+
+class IdiomJudge(Stored):
+    classifier: SpanClassifier
+    # For candidates that a dictionary lists, and for the rest.
+    listed: Weights
+    unlisted: Weights
+
+    def confidence(self, case: Case) -> float:
+        if not case.is_judged:
+            return case.confidence or 0.0
+        weights = self.listed if case.hit else self.unlisted
+        total = sum([weights.get(name, 0.0) * value for name, value in case.features.items()])
+        return 0.5 + 0.5 * tanh(0.5 * total)
+
+    def likely(self, cases: Sequence[Case]) -> list[MWE]:
+        """For cases that have their span scores."""
+        scored = ((case, self.confidence(case)) for case in cases)
+        return [MWE(c.positions, c.category, p, c.name) for c, p in scored if p >= LEAST_CONFIDENCE]
+
+    def judge(self, cases: Sequence[Case], context: Context) -> list[MWE]:
+        if judged := [case for case in cases if case.is_judged]:
+            assert context.states is not None
+            scores = self.classifier.log_odds(context.states, [case.positions for case in judged])
+            for case, score in zip(judged, scores, strict=True):
+                add_span_score(case, score)
+        return self.likely(cases)

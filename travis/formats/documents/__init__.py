@@ -1,0 +1,1 @@
+"""Documents as people have them: DOCX, PDF, EPUB, HTML, Markdown, subtitles and tables."""

@@ -1,0 +1,125 @@
+"""The texts in one column of a table. Each row's other fields go with its sentences."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import IO, Any, ClassVar, NamedTuple
+
+from travis.errors import InputError, excerpt
+from travis.formats.base import ReadOptions
+from travis.formats.cells import Row, delimited_rows, workbook_rows
+from travis.formats.documents.base import Document
+from travis.formats.text import Passage, TextSplitter, sampled
+from travis.sentence import Sentence
+from travis.support.lines import read_lines
+
+# The header is among so many rows, below any title.
+_TOP_ROWS = 20
+
+
+class Record(NamedTuple):
+    text: str
+    place: str
+    fields: Mapping[str, Any]
+
+
+def split_records(records: Iterable[Record], options: ReadOptions) -> Iterator[Sentence]:
+    """Offsets point into each record's own text."""
+    sample, records = sampled(records, lambda record: record.text)
+    splitter = TextSplitter(options.rules_for(sample), options.name)
+    for text, place, fields in records:
+        for sentence in splitter.split_text(text, place):
+            assert sentence.block
+            sentence.block.fields = fields
+            yield sentence
+
+
+def find_column(names: Sequence[str], wanted: str | None) -> int | None:
+    if wanted in names:
+        return names.index(wanted)
+    spelled = [name.strip().casefold() for name in names]
+    return spelled.index(key) if wanted and (key := wanted.strip().casefold()) in spelled else None
+
+
+def no_column(names: Sequence[str], options: ReadOptions, line: int) -> InputError:
+    fault = f"no column {excerpt(options.column)}" if options.column else "a table"
+    listed = ", ".join(excerpt(name) for name in names[:40] if name) or "none"
+    cause = f"{fault}; name the one that holds the text with --column. Its columns are {listed}"
+    return InputError(cause, options.name, line)
+
+
+class Table(Document):
+    suffixes: ClassVar[tuple[str, ...]] = (".csv", ".tsv")
+    kind = "CSV"
+
+    def rows(self, stream: IO[bytes], options: ReadOptions) -> Iterator[Row]:
+        lines = read_lines(options.name, stream, options.encoding)
+        head = list(islice(lines, _TOP_ROWS))
+        if declared := re.fullmatch(r"sep=(.)\s*", "".join(head[:1]), re.IGNORECASE):
+            head[0] = "\n"
+        separator = declared[1] if declared else _separator(head, options)
+        # In tabbed text a quotation mark may be just that.
+        cells = (cell.strip() for line in head for cell in line.split("\t"))
+        quoted = separator != "\t" or not any(re.fullmatch(r'"[^"]*"[^"]+', c) for c in cells)
+        rows = delimited_rows(
+            chain(head, lines), separator, options.name, quoted=quoted, strict=quoted
+        )
+        # A spreadsheet numbers rows, and not lines.
+        return ((number, cells) for number, (_, cells) in enumerate(rows, 1 - bool(declared)))
+
+    def passages(self, stream: IO[bytes], options: ReadOptions) -> Iterator[Passage]:
+        return (Passage(f"{r.text}\n\n", r.place) for r in self._records(stream, options))
+
+    def sentences(self, stream: IO[bytes], options: ReadOptions) -> Iterator[Sentence]:
+        return split_records(self._records(stream, options), options)
+
+    def _records(self, stream: IO[bytes], options: ReadOptions) -> Iterator[Record]:
+        rows = (row for row in self.rows(stream, options) if any(row[1]))
+        top = list(islice(rows, _TOP_ROWS))
+        widths = [sum(map(bool, cells)) for _, cells in top]
+        named = [i for i, row in enumerate(top) if find_column(row[1], options.column) is not None]
+        # A title may be the column's name too.
+        first = next((i for i in named if widths[i] > 1), named[0] if named else None)
+        if first is None:
+            number, cells = next(
+                (r for r, n in zip(top, widths, strict=True) if n > 1), (*top, (1, []))[0]
+            )
+            raise no_column(cells, options, number)
+        header = [name.strip() for name in top[first][1]]
+        at = find_column(top[first][1], options.column) or 0
+        names = [
+            n if n and n not in header[:i] else f"{n} {i + 1}".strip() for i, n in enumerate(header)
+        ]
+        for number, cells in chain(top[first + 1 :], rows):
+            if any(cells[len(header) :]) and self.kind == "CSV":
+                cause = "more cells than the header has; quote the cells that hold the separator"
+                raise InputError(cause, options.name, number)
+            cells = cells + [""] * (len(header) - len(cells))
+            fields = {
+                n: cell for i, (n, cell) in enumerate(zip(names, cells, strict=False)) if i != at
+            }
+            yield Record(cells[at], f"row {number}", fields)
+
+
+def _separator(head: Sequence[str], options: ReadOptions) -> str:
+    """The one that parts the header, which is the first line that has the column or any."""
+
+    def cells(line: str, separator: str) -> list[str]:
+        return [cell.strip().strip('"') for cell in line.split(separator)]
+
+    ways = [
+        (separator, cells(line, separator))
+        for line in head
+        for separator in sorted("\t;,|", key=lambda mark: (mark != "\t", -line.count(mark)))
+    ]
+    named = [way for way in ways if find_column(way[1], options.column) is not None]
+    # With one column, a comma is part of the text.
+    return next((separator for separator, own in named or ways if len(own) > 1), "\t")
+
+
+class Workbook(Table):
+    suffixes = (".xlsx", ".xlsm")
+    kind = "XLSX"
+
+    def rows(self, stream: IO[bytes], options: ReadOptions) -> Iterator[Row]:
+        return workbook_rows(stream, options.name)

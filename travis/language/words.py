@@ -1,0 +1,76 @@
+"""Where a normalised text's words are."""
+
+import logging
+import re
+from functools import cache
+from typing import Any
+
+from travis.errors import TravisError, summarise
+from travis.hardware.process import without_torch
+from travis.language.facts import base_code, facts_of
+
+log = logging.getLogger(__name__)
+
+Span = tuple[int, int]
+_LONG_RUN = re.compile(r"(?:[^\w\s]|_){40,}")
+# Armenian, Indic scripts, Georgian, Ethiopic, and the letters of Egyptological transliteration.
+_UNLISTED = (
+    r"[\u0531-\u0587\u0900-\u0dff\u10a0-\u10ff\u1200-\u135a\u1c90-\u1cbf\u1e00-\u1fff\ua720-\ua7ff]"
+)
+_AFTER_WORD = r"(?:(?<=[^\W\d_]{2})|(?<=[.,;:!?)\]'\"”»]))"
+# What is glued to a word and no part of it: a footnote's mark, or a dash.
+FOOTNOTE = re.compile(r"\[(?:\d{1,3}(?:[-–, ]+\d{1,3})*|[a-z])\]|[¹²³⁰⁴-⁹]+|[*†‡]{1,3}|\d{1,2}")
+_GLUED = re.compile(
+    r"(?<=\S)\[(?:\d{1,3}(?:[-–, ]+\d{1,3})*|[a-z])\]"
+    r"|(?:(?<=[^\W\d_]{3})|(?<=[.,;:!?)\]'\"”»]))[¹²³⁰⁴-⁹]+"
+    rf"|{_AFTER_WORD}[*†‡]{{1,3}}(?!\w)"
+    r"|(?<=[^\W\d_]{4}[.,])\d{1,2}(?!\S)"
+    r"|(?<=\w)-{2,3}(?!-)|[—―]|(?<=[^\W\d_]{2})–(?=[^\W\d_]{2})|(?<=[^\W\d_])…(?=\w)"
+)
+
+
+@cache
+def end_marks(language: str) -> frozenset[str]:
+    """The characters that may end a sentence."""
+    with without_torch():  # which takes seconds to import, and splits no text
+        from spacy.pipeline import Sentencizer
+
+    return frozenset([*Sentencizer.default_punct_chars, *facts_of(language).sentence_ends])
+
+
+@cache
+def _tokenizer(language: str) -> Any:
+    ends = end_marks(language)
+    import spacy
+
+    try:
+        spacy.util.get_lang_class(language)
+    except ImportError:
+        log.info("spaCy has no rules for %r: splitting at spaces and punctuation", language)
+        language = "xx"
+    # spaCy's default for Chinese is one word for each character. Its Korean and Vietnamese
+    # need further programs, and both are written with spaces.
+    config = {"nlp": {"tokenizer": {"segmenter": "jieba"}}} if language == "zh" else {}
+    try:
+        pipeline = spacy.blank("xx" if language in ("ko", "vi") else language, config=config)
+    except ImportError as error:
+        raise TravisError(
+            f"raw text in {language!r} needs the 'spacy' extra, or a package: {summarise(error)}"
+        ) from error
+    if pipeline.Defaults.suffixes and hasattr(pipeline.tokenizer, "suffix_search"):
+        # spaCy's rules part a mark only from the scripts that they list, and not from Georgian.
+        others = re.escape("".join(sorted(ends - {"."})))
+        added = [rf"(?<={_UNLISTED})(?<=\S\S)\.", f"[{others}]"]
+        suffixes = spacy.util.compile_suffix_regex([*pipeline.Defaults.suffixes, *added])
+        pipeline.tokenizer.suffix_search = suffixes.search
+    return pipeline.tokenizer
+
+
+def word_spans(text: str, language: str | None) -> list[Span]:
+    # spaCy strips punctuation a character at a time, which for a long run takes minutes.
+    masked = _LONG_RUN.sub(lambda run: "x" * len(run[0]), text)
+    glued = [found.span() for found in _GLUED.finditer(masked)]
+    masked = _GLUED.sub(lambda found: " " * len(found[0]), masked) if glued else masked
+    words = _tokenizer(base_code(language).lower() or "xx")(masked)
+    spans = [(word.idx, word.idx + len(word)) for word in words if not word.is_space]
+    return sorted(spans + glued) if glued else spans

@@ -1,0 +1,74 @@
+"""A dictionary's headwords in one language, stored under their rarest words.
+
+Loading them compiles nothing: an entry is parsed when a sentence has all of its words.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+from travis.lexicon.entries import Entry
+from travis.lexicon.entry_list import Hit, hits_of
+from travis.lexicon.patterns import parse
+from travis.lexicon.sentence_index import SentenceIndex
+from travis.support.stored import Stored
+
+HEADWORDS_VERSION = 1
+Rows = list[tuple[list[str], Entry]]
+
+
+def file_of(language: str) -> str:
+    return f"headwords.{language}.json"
+
+
+class Headwords(Stored):
+    format_version: int = HEADWORDS_VERSION
+    # Each source's name, with its licence.
+    terms: dict[str, str] = {}
+    # A line for each entry: its other required words joined by |, its text, its POS and its kind.
+    by_word: dict[str, str] = {}
+
+    @classmethod
+    def of(
+        cls,
+        entries: Iterable[Entry],
+        language: str,
+        terms: Mapping[str, str],
+        frequencies: Mapping[str, int] | None = None,
+    ) -> "Headwords":
+        """`frequencies` are those of words in the language's text."""
+        ways = [(words, e) for e in entries for words in parse(e.text, language).required_words()]
+        counts, in_text = Counter(word for words, _ in ways for word in words), frequencies or {}
+        lines: dict[str, list[str]] = {}
+        for words, entry in ways:
+            rarest = min(words, key=lambda word: (counts[word] + in_text.get(word, 0), -len(word)))
+            others = "|".join(word for word in words if word != rarest)
+            fields = others, " ".join(entry.text.split()), entry.pos or "", entry.kind
+            lines.setdefault(rarest, []).append("\t".join(fields))
+        by_word = {word: "\n".join(sorted(own)) for word, own in sorted(lines.items())}
+        return cls(terms=dict(terms), by_word=by_word)
+
+    @cached_property
+    def _rows(self) -> dict[str, Rows]:
+        return {}
+
+    def _under(self, word: str) -> Rows:
+        if word not in self._rows:
+            lines: Any = (line.split("\t") for line in self.by_word[word].split("\n"))
+            self._rows[word] = [
+                (others.split("|") if others else [], Entry(text, pos=pos or None, kind=kind))
+                for others, text, pos, kind in lines
+            ]
+        return self._rows[word]
+
+    def find(self, index: SentenceIndex) -> list[Hit]:
+        has, stored = index.spans.__contains__, self.by_word
+        present = dict.fromkeys(
+            entry
+            for word in index.spans
+            if word in stored
+            for others, entry in self._under(word)
+            if all(map(has, others))
+        )
+        return [hit for entry in present for hit in hits_of(entry, index) if len(hit.positions) > 1]

@@ -1,0 +1,75 @@
+"""A list's file to rows of cells, whatever parts them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from travis.categories import as_spelled_by_parseme, group_of
+from travis.errors import InputError
+from travis.formats.cells import Row, delimited_rows, workbook_rows
+from travis.support.files import PathLike, uncompressed_name
+from travis.support.lines import display_name, read_lines
+
+SAMPLE = 200
+CATEGORY = re.compile(r"(mwe.)?(category|cat|type|class|label|tag|kind|catégorie|kategorie)")
+_BEFORE_MEANING = re.compile(r"(?<=\S) +[-–—=]+ +|(?<=\w)—|(?<=\S): +(?=\S)")
+
+
+def mostly(values: Iterable[object]) -> bool:
+    answers = list(map(bool, values))
+    return 2 * sum(answers) > len(answers)
+
+
+def is_known_category(cell: str) -> bool:
+    return group_of(as_spelled_by_parseme(cell)) is not None
+
+
+def read_rows(path: PathLike, encoding: str | None) -> list[Row]:
+    """Those that hold anything, with single spaces."""
+    if Path(path).suffix.lower() in (".xlsx", ".xlsm"):
+        try:
+            with open(path, "rb") as stream:
+                rows = list(workbook_rows(stream, str(path)))
+        except OSError as error:
+            raise InputError(f"cannot be read ({error.strerror}); check the path", path) from error
+    else:
+        rows = _text_rows(path, encoding)
+    rows = [(number, [" ".join(cell.split()) for cell in cells]) for number, cells in rows]
+    return [(number, cells) for number, cells in rows if any(cells)]
+
+
+def _text_rows(path: PathLike, encoding: str | None) -> list[Row]:
+    lines = list(read_lines(path, encoding=encoding))
+    is_csv = uncompressed_name(path).suffix.lower() == ".csv"
+    sample = [re.sub(r'"[^"]*"', "", line) for line in lines[:SAMPLE] if line.strip()]
+    sample = [line for line in sample if not line.startswith("#")]
+    separator = _separator(sample, is_csv)
+    if declared := re.fullmatch(r"sep=(.)\s*", "".join(lines[:1]), re.IGNORECASE):
+        separator, lines[0] = declared[1], "\n"
+    if separator is None:
+        # Plain lines, in which a dash or a colon stands before a meaning.
+        lines = [
+            _BEFORE_MEANING.sub("\t", line, 1) if '"' not in line[:1] else line for line in lines
+        ]
+    # In plain lines and tabbed ones a quotation mark may be just that.
+    quoted = separator not in ("\t", None) or is_csv or all(n.count('"') % 2 == 0 for n in lines)
+    name = display_name(path)
+    return list(delimited_rows(lines, separator or "\t", name, quoted=quoted, strict=is_csv))
+
+
+def _separator(sample: Sequence[str], is_csv: bool) -> str | None:
+    """`csv.Sniffer` takes the space, or a letter, for the separator of a one-column list.
+
+    A program writes no space after its separator, and a person does after a comma in a cell.
+    """
+    if any("\t" in line.strip() for line in sample):
+        return "\t"
+    for separator in ";|,":
+        cells = [cell.strip() for line in sample for cell in line.split(separator)[1:2]]
+        named = any(CATEGORY.fullmatch(cell.lower()) or is_known_category(cell) for cell in cells)
+        tight = [bool(re.search(re.escape(separator) + "(?! )", line)) for line in sample]
+        if named or mostly(tight) or (len(tight) > 1 and all(tight[1:])):
+            return separator
+    if mostly(_BEFORE_MEANING.search(line) for line in sample):
+        return None
+    return next((s for s in ";|" + "," * is_csv if mostly(s in line for line in sample)), None)

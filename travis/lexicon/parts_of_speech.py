@@ -1,0 +1,22 @@
+"""The parts of speech that dictionaries give, as UPOS."""
+
+_NAMES = {
+    "NOUN": "n noun",
+    "VERB": "v verb",
+    "ADJ": "a s adj adjective",
+    "ADV": "r adv adverb prep_phrase",
+    "ADP": "prep preposition postp postposition",
+    "CCONJ": "conj conjunction",
+    "PRON": "pron pronoun",
+    "DET": "det determiner",
+    "INTJ": "intj interjection",
+    "NUM": "num numeral",
+    "PROPN": "name pn propn",
+    # A phrase, of whatever part of speech.
+    "X": "phrase idiom proverb phraseologicalunit",
+}
+_UPOS = {name: tag for tag, names in _NAMES.items() for name in names.split()}
+
+
+def upos_of(name: str) -> str | None:
+    return _UPOS.get(name.lower().rstrip("."))

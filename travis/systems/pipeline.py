@@ -1,0 +1,213 @@
+"""All of prediction that is the same for each system: languages, spelling, lists and names."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
+from typing import Any, NamedTuple, Protocol
+
+from travis.categories import unwanted_categories
+from travis.corpora.fingerprints import Overlap
+from travis.corpora.normalizer import Normalizer
+from travis.errors import UsageError
+from travis.formats.base import TextRules
+from travis.formats.inputs import read_input
+from travis.formats.text import TextOrigin, TextSplitter, sampled
+from travis.language.codes import AUTO, language_code
+from travis.lexicon.expression_types import ExpressionTypes, words_at
+from travis.lexicon.headwords import Headwords
+from travis.lexicon.lemmatizer import LookupLemmatizer
+from travis.lexicon.sentence_index import joined_forms
+from travis.sentence import MWE, Sentence, confident
+from travis.storage.model_folder import Manifest
+from travis.support.files import PathLike
+from travis.support.lines import display_name
+from travis.systems.buffers import Buffer, in_buffers, within_limits
+from travis.systems.languages import LanguageChooser
+from travis.systems.literal_uses import literal_uses
+from travis.systems.naming import named
+from travis.systems.resources import LanguageResources
+from travis.systems.training_summary import ANY_LANGUAGE, TrainingSummary
+from travis.systems.user_lists import UserLists
+
+Sentences = Iterable[Sentence | Sequence[str]]
+Categories = str | Iterable[str] | None
+
+
+class System(Protocol):
+    """What the pipeline needs of an `Identifier`."""
+
+    manifest: Manifest
+
+    def find_in_turn(
+        self, buffers: Iterable[Buffer]
+    ) -> Iterator[tuple[Buffer, list[list[MWE]]]]: ...
+    def lemmatizer(self, language: str | None) -> LookupLemmatizer | None: ...
+    def headwords(self, language: str | None) -> Headwords | None: ...
+    def trained_matches(self, sentence: Sentence) -> list[MWE]: ...
+    def dictionary_weights(self) -> Mapping[str, float] | None: ...
+
+
+class Request(NamedTuple):
+    """What one call asks for. What it leaves out is as the model was loaded."""
+
+    threshold: float | None = None
+    language: str | None = None
+    categories: Categories = None
+    literal: bool | None = None
+
+
+class Pipeline:
+    def __init__(self, system: System) -> None:
+        self._system = system
+        self.summary, self.lists, self.normalizer = TrainingSummary(), UserLists(), Normalizer()
+        self.chooser, self.defaults = LanguageChooser(), Request()
+        # Whether built-in and fetched headwords propose MWEs.
+        self.uses_headwords = True
+        self._resources: dict[str | None, LanguageResources] = {}
+
+    def set_summary(self, summary: TrainingSummary) -> None:
+        self.summary = summary
+        self._resources.clear()
+
+    def resources(self, language: str | None) -> LanguageResources:
+        if language not in self._resources:
+            manifest = self._system.manifest
+            key = manifest.in_mix(language) or ANY_LANGUAGE
+            self._resources[language] = LanguageResources(
+                language,
+                self.summary.types.get(key, ExpressionTypes()),
+                self._system.lemmatizer(language),
+                joined_forms(manifest.of_language(language).contractions, language),
+                self._system.headwords(language) if self.uses_headwords else None,
+            )
+        return self._resources[language]
+
+    def without_meanings(self) -> set[str | None]:
+        """The languages so far for which neither a list nor a dictionary gives any meaning."""
+        entries = (*self.lists.marked.entries, *self.lists.dictionary.entries)
+        if any(entry.meanings for entry in entries):
+            return set()
+        return {code for code, own in self._resources.items() if code and not own.wiktionary}
+
+    def threshold_for(self, language: str | None) -> float:
+        if self.defaults.threshold is not None:
+            return self.defaults.threshold
+        return self._system.manifest.of_language(language).threshold
+
+    def resolve(self, language: str | None) -> str | None:
+        """A call's language or else the model's, as a code or as AUTO."""
+        if not (language := language or self.defaults.language) or language.upper() == AUTO:
+            return language and AUTO
+        return language_code(language, self._system.manifest.languages)
+
+    def text_language(self, language: str | None) -> str | None:
+        """The one whose rules split raw text, as far as that is known without the text."""
+        manifest, code = self._system.manifest, self.resolve(language)
+        first = None if manifest.by_language else next(iter(manifest.languages), None)
+        return code if code not in (None, AUTO) else first
+
+    def rules_for(self, language: str | None, name: str, sample: str) -> TextRules:
+        manifest = self._system.manifest
+        label = self.chooser.choose(self.resolve(language), sample, name, manifest.languages)
+        code = label or self.text_language(AUTO)
+        return TextRules(code, manifest.of_language(code).contractions, label)
+
+    def split_text(self, text: str, language: str | None) -> list[Sentence]:
+        if not isinstance(text, str):
+            raise TypeError("predict_text takes one string; for several texts use predict_texts")
+        return list(TextSplitter(self.rules_for(language, "the text", text)).split_text(text))
+
+    def read(
+        self, source: PathLike, input_format: str | None, language: str | None, **options: Any
+    ) -> Iterator[Sentence]:
+        code = self.text_language(language)
+        contractions = self._system.manifest.of_language(code).contractions
+        choose = partial(self.rules_for, language, display_name(source))
+        return read_input(source, input_format, code, contractions, choose_rules=choose, **options)
+
+    def normalise(self, sentence: Sentence, language: str | None = None) -> Sentence:
+        """The sentence in the model's spelling, and with its language."""
+        known = self._system.manifest.languages
+        choices = language, sentence.language, self.defaults.language, *known[: len(known) == 1]
+        code = next((code.upper() for code in choices if code and code.upper() != AUTO), None)
+        return self.normalizer(sentence, code)
+
+    def has_seen(self, sentence: Sentence, mwe: MWE) -> bool:
+        """Whether the training data had an MWE with these lemmas."""
+        words = Sentence(
+            tuple(sentence.tokens[p] for p in mwe.positions), language=sentence.language
+        )
+        spelled = self.normalise(words)
+        resources = self.resources(spelled.language)
+        return bool(resources.types.get(words_at(spelled, range(len(words)), resources.lookup)))
+
+    def describe(self, sentence: Sentence, language: str | None) -> Sentence:
+        """A sentence with its own MWEs, which get names and meanings."""
+        spelled = self.normalise(sentence, language and self.resolve(language))
+        resources = self.resources(spelled.language)
+        mwes = tuple(named(spelled, mwe, resources, self.lists) for mwe in sentence.spans)
+        return replace(sentence, mwes=mwes, literal=(), language=spelled.language)
+
+    def stream(self, sentences: Sentences, request: Request) -> Iterator[Sentence]:
+        manifest, least = self._system.manifest, request.threshold
+        if not 0 <= (least := self.threshold_for(None) if least is None else least) <= 1:
+            raise UsageError(f"the threshold is a number from 0 to 1, not {least}")
+        known = {*manifest.categories, *self.lists.categories()}
+        wanted = request.categories or self.defaults.categories
+        hidden = unwanted_categories(wanted, known, manifest.hidden_categories)
+        overlaps = Overlap(self.summary.learned), Overlap(self.summary.counted)
+        for buffer, found in self._system.find_in_turn(self._buffers(sentences, request.language)):
+            results = zip(buffer.spelled, found, strict=True)
+            for sentence in buffer.given:
+                if sentence.tokens:
+                    yield self._finish(sentence, *next(results), request, hidden)
+                else:
+                    yield sentence.with_mwes([])
+            for overlap in overlaps:
+                overlap.count(buffer.spelled)
+        for overlap in overlaps:
+            overlap.warn("the input", "this model")
+
+    def _buffers(self, sentences: Sentences, language: str | None) -> Iterator[Buffer]:
+        """Sentences that come without a language count as one document."""
+        asked = self.resolve(language)
+        first = list(islice(buffers := in_buffers(sentences), 1))
+        unknown = [s for given in first for s in given if not _has_language(s)]
+        if unknown:
+            sample, _ = sampled(unknown, lambda s: s.text or " ".join(s.words))
+            name, known = unknown[0].location[0] or "the input", self._system.manifest.languages
+            found = self.chooser.choose(asked, sample, name, known)
+        named_code = asked if language and asked != AUTO else None
+        for given in chain(first, buffers):
+            codes = (
+                named_code or (found if unknown and not _has_language(s) else None) for s in given
+            )
+            pairs = zip(given, codes, strict=True)
+            yield Buffer(given, [self.normalise(s, code) for s, code in pairs if s.tokens])
+
+    def _finish(
+        self,
+        given: Sentence,
+        sentence: Sentence,
+        found: list[MWE],
+        request: Request,
+        hidden: set[str],
+    ) -> Sentence:
+        language, lists = sentence.language, self.lists
+        least = self.threshold_for(language) if request.threshold is None else request.threshold
+        resources, weights = self.resources(language), self._system.dictionary_weights()
+        kept = confident(lists.apply(sentence, confident(found, least), resources, weights), least)
+        mwes = within_limits([mwe for mwe in kept if mwe.category not in hidden])
+        literal = self.defaults.literal if request.literal is None else request.literal
+        if literal:
+            trained = self._system.trained_matches(sentence)
+            mwes += literal_uses(sentence, found, kept, trained, resources, lists)
+        described = (named(sentence, mwe, resources, lists) for mwe in mwes)
+        shown = tuple(lists.without_excluded(sentence, described, resources))
+        tagged = Sentence(given.tokens, shown, True, given.text, given.block, given.id, language)
+        return tagged.showing_literal() if literal else tagged
+
+
+def _has_language(sentence: Sentence) -> bool:
+    return bool(sentence.language) or isinstance(sentence.block, TextOrigin)

@@ -189,7 +189,7 @@ def test_the_saved_model_scores_on_dev_what_its_record_says(system, dev, trained
 
 def test_the_ablation_of_a_run_and_its_copy_is_that_of_the_run(trained):
     def figures(*models):
-        lines = run_ok(PROJECT / "scripts/ablation", *models).out.splitlines()[2:]
+        lines = run_ok(PROJECT / "experiments/ablation.py", *models).out.splitlines()[2:]
         return dict(line.strip("| ").split(" | ") for line in lines)
 
     model, ensemble = trained("default"), "The default, on the mean of the runs' logits"

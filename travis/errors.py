@@ -32,6 +32,10 @@ class ModelError(TravisError):
     """A model that cannot be found or opened."""
 
 
+class DamagedModel(ModelError):
+    """A model whose files are not as they were saved."""
+
+
 def require_extra(extra: str, purpose: str, *modules: str) -> None:
     if any(find_spec(module) is None for module in modules):
         raise TravisError(

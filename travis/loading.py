@@ -56,7 +56,7 @@ def load(
     """
     options = LoadOptions(backend, Hardware(device, precision, threads))
     if is_ready := ready.is_ready(model) and not revision:
-        from travis.ready.cache import open_ready
+        from travis.ready.opening import open_ready
 
         lang = lang or AUTO
         if lang.upper() != AUTO:
@@ -89,9 +89,9 @@ def load_folder(folder: ModelFolder, options: LoadOptions) -> Identifier:
 def open_folder(model: PathLike, revision: str | None = None) -> ModelFolder:
     """With all of its files on this machine."""
     if ready.is_ready(model) and not revision:
-        from travis.ready.cache import prepare
+        from travis.ready.opening import checked_folder
 
-        model, _ = prepare(str(model), LoadOptions("torch"))
+        return checked_folder(str(model))
 
     def complete(folder: ModelFolder) -> ModelFolder:
         for name in folder.present_files():

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from travis.categories import NOT_MWE, describe_category
-from travis.drawing import Mark, draw_in_notebook
+from travis.drawing import Mark, as_written, draw_in_notebook
 from travis.language.citation import Word, citation_form
 
 MISSING = "_"
@@ -271,6 +271,11 @@ class Sentence:
                     found.append((self.text[start - base : end - base], words[0], len(words)))
         return found
 
+    @property
+    def written_words(self) -> list[str]:
+        """For a drawing: a contraction stands for its words, of which the rest are empty."""
+        return as_written(self.words, self.contractions())
+
     def place_of(self, mwe: MWE) -> str | None:
         """Where the MWE begins in its document, such as "page 3"."""
         places = self.block.places if self.block else []
@@ -318,4 +323,4 @@ class Sentence:
             Mark(m.positions, m.category + ("" if m.confidence is None else f" {m.confidence:.2f}"))
             for m in self.mwes
         ]
-        return draw_in_notebook(self.words, marks)
+        return draw_in_notebook(self.written_words, marks)

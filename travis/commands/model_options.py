@@ -2,17 +2,19 @@
 
 import argparse
 import logging
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from travis.commands import options as shared
-from travis.errors import UsageError, excerpt
+from travis.errors import InputError, UsageError, excerpt
 from travis.hardware.devices import BACKENDS
 from travis.hardware.process import claim_cores, thread_count
 from travis.language.codes import language_of_path
 from travis.support.files import refuse_shared_paths, refuse_to_replace, write_text
 
 if TYPE_CHECKING:
+    from travis.sentence import Sentence
     from travis.systems.identifier import Identifier
 
 log = logging.getLogger(__name__)
@@ -60,22 +62,48 @@ def check_outputs(options: argparse.Namespace, inputs: list[str], outputs: list[
     refuse_shared_paths(outputs, lists)
 
 
-def open_model(options: argparse.Namespace) -> "Identifier":
+def has_own_mwes(file: str, options: argparse.Namespace) -> bool:
+    """Whether a file is annotated, and no --model asks for it to be tagged anew."""
+    from travis.formats.inputs import format_by_suffix, is_document, read_input
+
+    name = options.input_format or format_by_suffix(file)
+    if options.model or options.column or not Path(file).is_file() or is_document(name):
+        return False
+    try:
+        # Raw text shows by its first sentence that it holds none.
+        sentences = takewhile(_is_from_corpus, read_input(file, options.input_format))
+        return any(sentence.spans for sentence in sentences)
+    except InputError:
+        return False
+
+
+def _is_from_corpus(sentence: "Sentence") -> bool:
+    from travis.formats.text import TextOrigin
+
+    return not isinstance(sentence.block, TextOrigin)
+
+
+def open_model(options: argparse.Namespace, needed: bool = True) -> "Identifier":
+    """Where none is `needed`, a system that finds nothing still gives names and meanings."""
     claim_cores(options.threads)
     from travis.loading import load
+    from travis.systems.idle import Idle
 
-    model = load(
-        options.model or "ready",
-        revision=options.revision,
-        backend=options.backend,
-        lang=options.lang,
-        categories=options.categories,
-        device=options.device,
-        precision=options.precision,
-        threads=thread_count(),
-        literal=options.literal,
-        builtin_dictionary=not options.no_builtin_dictionary,
-    )
+    if needed:
+        model = load(
+            options.model or "ready",
+            revision=options.revision,
+            backend=options.backend,
+            lang=options.lang,
+            categories=options.categories,
+            device=options.device,
+            precision=options.precision,
+            threads=thread_count(),
+            literal=options.literal,
+            builtin_dictionary=not options.no_builtin_dictionary,
+        )
+    else:
+        model = Idle(options.lang, options.categories, options.literal)
     if options.threshold is not None:
         model.threshold = options.threshold
     how = {"column": options.list_column, "encoding": options.list_encoding}
@@ -86,7 +114,8 @@ def open_model(options: argparse.Namespace) -> "Identifier":
     for path in options.exclude:
         # A review's own list has one column, in UTF-8.
         model.exclude(path, **({"encoding": "utf-8"} if Path(path).name == "exclude.txt" else how))
-    model.predict([])  # a mistyped category is refused here, and not once for each file
+    if needed:
+        model.predict([])  # a mistyped category is refused here, and not once for each file
     return model
 
 

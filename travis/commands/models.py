@@ -1,9 +1,12 @@
 import argparse
+import sys
 import textwrap
 from pathlib import Path
+from typing import Any
 
 from travis.errors import UsageError
 from travis.support.files import write_json, write_text
+from travis.support.tables import text_table
 
 EXAMPLE = "travis models ready-open"
 
@@ -11,11 +14,20 @@ EXAMPLE = "travis models ready-open"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME", help="print this model's whole card")
     parser.add_argument("--json", action="store_true")
+    parser.add_argument("--cache", action="store_true", help="list the builds in the cache")
+    parser.add_argument(
+        "--remove",
+        nargs="+",
+        metavar="BUILD",
+        help="delete these of them; 'old' is those of other releases, and 'all' is all",
+    )
 
 
 def run(options: argparse.Namespace) -> None:
     from travis.ready.listing import describe_models
 
+    if options.cache or options.remove:
+        return _manage_cache(options)
     models = describe_models()
     if options.name and options.name not in models:
         raise UsageError(f"no ready model {options.name!r}; there are {', '.join(models)}")
@@ -45,3 +57,30 @@ def run(options: argparse.Namespace) -> None:
                 )
             print()
         print("'travis models NAME' prints a model's card, with each corpus's credit and licence.")
+
+
+def _manage_cache(options: argparse.Namespace) -> None:
+    from travis.ready.cache import cached_builds, remove_build
+
+    asked, builds = set(options.remove or ()), cached_builds()
+    if unknown := asked - {"old", "all", *(folder.name for folder, _ in builds)}:
+        raise UsageError(f"no build {min(unknown)!r} is in the cache; see 'travis models --cache'")
+    rows: list[dict[str, Any]] = []
+    for folder, is_current in builds:
+        size = sum(path.stat().st_size for path in folder.iterdir())
+        if asked & {folder.name, "all", "all" if is_current else "old"}:
+            remove_build(folder)
+            print(f"removed {folder.name}, {size / 1e6:.0f} MB", file=sys.stderr)
+        else:
+            rows.append(
+                {"build": folder.name, "bytes": size, "current": is_current, "path": str(folder)}
+            )
+    if options.json:
+        return write_json(None, rows)
+    lines = [
+        [r["build"], f"{r['bytes'] / 1e6:.0f}", "this" if r["current"] else "other"] for r in rows
+    ]
+    print(
+        text_table([["Build", "MB", "Release"], *lines]) if rows else "The cache is empty.\n",
+        end="",
+    )

@@ -1,16 +1,14 @@
 import argparse
 import logging
-import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from travis.categories import EDITION_2
+from travis.categories import EDITION_2, NOT_MWE
 from travis.commands import model_options
 from travis.commands import options as shared
-from travis.errors import TravisError, UsageError, require_extra
+from travis.errors import InputError, TravisError, UsageError, require_extra
 from travis.hardware.process import claim_cores
 from travis.support.files import sha256_of
 
@@ -37,21 +35,27 @@ def run(options: argparse.Namespace) -> None:
     claim_cores(options.threads)
     if not options.export:
         require_extra("serve", "travis review", "fastapi", "uvicorn")
+    from travis.review.next_steps import next_steps
     from travis.review.outputs import keeping_outputs
+    from travis.review.store import FILE
     from travis.storage.workspace import exclusive
 
     if options.against and (len(options.inputs) != 1 or options.model):
         raise UsageError("--against takes one INPUT, and no --model")
     folder = Path(options.output)
+    if any(Path(name).resolve() == folder.resolve() for name in options.inputs):
+        raise UsageError(f"{folder} is the input; give the review a folder of its own as --output")
     with ExitStack() as stack:
-        stack.enter_context(exclusive(folder))
+        # The files can be written while another process serves the page.
+        if not (options.export and (folder / FILE).exists()):
+            stack.enter_context(exclusive(folder))
         store = _open_store(folder, options)
         changed = stack.enter_context(keeping_outputs(store, folder))
         if not options.export:
             from travis.server.review import create_app
             from travis.server.running import listen, run_app
 
-            app = create_app(store, _commands(folder, store.facts), changed.set)
+            app = create_app(store, next_steps(folder, store.facts), changed.set)
             listener = stack.enter_context(listen(options.host, options.port))
             run_app(app, listener, options.host, options.allow_host)
     log.info("%(done)d of %(total)d sentences are confirmed", store.progress())
@@ -59,10 +63,13 @@ def run(options: argparse.Namespace) -> None:
 
 def _open_store(folder: Path, options: argparse.Namespace) -> Any:
     from travis.formats.paths import input_files
+    from travis.review.next_steps import earlier_rounds, kept_options
     from travis.review.outputs import CORPUS, EXCLUDED
     from travis.review.store import FILE, Store, create_store
 
-    files = input_files(options.inputs, options.output) + [options.against] * bool(options.against)
+    files = input_files(options.inputs, options.output, tables=bool(options.column))
+    files += [options.against] * bool(options.against)
+    given = kept_options(vars(options))
     digests = [sha256_of(file) if Path(file).is_file() else file for file in files]
     if (folder / FILE).exists():
         store = Store(folder / FILE)
@@ -71,6 +78,7 @@ def _open_store(folder: Path, options: argparse.Namespace) -> Any:
                 f"{folder}: holds a review of other files; choose another --output, or leave "
                 "the files out"
             )
+        _check_options(folder, given, store.facts)
         return store
     if not files:
         raise UsageError(f"{folder} holds no review; give an INPUT to start one")
@@ -82,9 +90,30 @@ def _open_store(folder: Path, options: argparse.Namespace) -> Any:
         "encoder": "ready",
         "model": None,
         "sides": {},
+        "options": given,
     }
-    create_store(folder / FILE, _starts(files, options, facts), facts)
+
+    def starts() -> Iterator[Any]:
+        yield from _starts(files, options, facts)
+        facts.update(earlier_rounds(options.model))
+
+    create_store(folder / FILE, starts(), facts)
     return Store(folder / FILE)
+
+
+def _check_options(folder: Path, given: dict[str, Any], facts: dict[str, Any]) -> None:
+    """Its sentences were tagged when it began, so other options could have no effect."""
+    if "options" not in facts:
+        if given.keys() - {"device", "threads", "lang", "model"}:
+            log.warning("%s goes on as it began; the options for tagging have no effect", folder)
+        return
+    began = {"lang": facts["lang"], **facts["options"]}
+    for name in given.keys() - {"device", "threads"}:
+        if str(given[name]).casefold() != str(began.get(name)).casefold():
+            raise UsageError(
+                f"{folder} began with another --{name.replace('_', '-')}; leave it out to go on, "
+                "or choose another --output"
+            )
 
 
 def _starts(files: list[str], options: argparse.Namespace, facts: dict[str, Any]) -> Iterator[Any]:
@@ -105,45 +134,34 @@ def _starts(files: list[str], options: argparse.Namespace, facts: dict[str, Any]
             yield Start(
                 f"sentence {number}", first, *from_two(first, second, options.accept_agreed)
             )
+    failed = 0
     for file in () if options.against else files:
-        first_read = (
-            ()
-            if options.model or file == "-"
-            else read_input(file, options.input_format, options.lang)
-        )
-        if any(sentence.mwes for sentence in first_read):
-            threshold, language = options.threshold or 0.0, options.lang
-            given = read_input(file, options.input_format, language)
-            sentences = (with_canonical_forms(sentence, language) for sentence in given)
-        else:
-            model = model or model_options.open_model(options)
-            language = model.text_language(model_options.language_of(file, model, options))
-            threshold, given = (
-                model.threshold_for(language),
-                model.read(file, options.input_format, language),
-            )
-            tagged = model.stream(given, threshold=0, language=language)
-            sentences = (replace(sentence, language=language) for sentence in tagged)
-            categories.update(model.categories)
-            facts.update(lang=facts["lang"] or language, model=options.model)
-            facts["encoder"] = options.model if options.model and model.has_encoder else "ready"
+        try:
+            if model_options.has_own_mwes(file, options):
+                threshold, language = options.threshold or 0.0, options.lang
+                given = read_input(file, options.input_format, language)
+                sentences = [with_canonical_forms(sentence, language) for sentence in given]
+            else:
+                model = model or model_options.open_model(options)
+                language = model_options.language_of(file, model, options)
+                given = model.read(file, options.input_format, language, column=options.column)
+                sentences = list(model.stream(given, threshold=0, language=language))
+                language = next((s.language for s in sentences), None) or model.text_language()
+                threshold = model.threshold_for(language)
+                categories.update(model.categories)
+                is_resolved = language and (not facts["lang"] or facts["lang"].lower() == "auto")
+                facts.update(lang=language if is_resolved else facts["lang"], model=options.model)
+                own = facts["options"].get("model") if model.has_encoder else None
+                facts["encoder"] = own or "ready"
+        except InputError as error:
+            if (failed := failed + 1) == len(files):
+                raise
+            log.error("%s", error)
+            continue
         for number, sentence in enumerate(sentences, 1):
             categories.update(mwe.category for mwe in sentence.mwes)
-            yield Start(
-                f"{file}, sentence {number}", sentence, *from_prediction(sentence, threshold)
-            )
-    facts["categories"] = sorted(categories or EDITION_2)
-
-
-def _commands(folder: Path, facts: dict[str, Any]) -> dict[str, str]:
-    from travis.review.outputs import CORPUS, EXCLUDED
-
-    lang = ["--lang", facts["lang"]] if facts["lang"] else []
-    model = [f"--model={facts['model']}"] if facts["model"] else []
-    train = [f"--train={folder / CORPUS}", f"--encoder={facts['encoder']}", "--fit-dev"]
-    return {
-        "train": shlex.join(["travis", "train", *lang, *train, f"--output={folder / 'model'}"]),
-        "exclude": shlex.join(
-            ["travis", "predict", *lang, *model, f"--exclude={folder / EXCLUDED}", "INPUT"]
-        ),
-    }
+            origin = sentence.block
+            where = origin.places[0][1] + ", " if origin and origin.places else ""
+            source = f"{file}, {where}sentence {(origin and origin.number) or number}"
+            yield Start(source, sentence, *from_prediction(sentence, threshold))
+    facts["categories"] = sorted(categories - {NOT_MWE} or EDITION_2)

@@ -47,7 +47,9 @@ def load_mix(path: Path, root: Path | None) -> TrainingData:
         raise InputError("no corpus has calibrate = true; give one of natural text", path)
     for file in matching_files(mix.exclude, root, path):
         data.excluded.update(key for s in read_sentences(file) for key in fingerprints_of(s))
-    data.headwords = matching_files(mix.headwords, root, path)
+    data.dictionaries = [
+        (f, d) for d in mix.dictionary for f in matching_files(d.files, root, path)
+    ]
     _keep_apart(data)
     return data
 

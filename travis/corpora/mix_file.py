@@ -39,14 +39,22 @@ class MixCorpus(_Strict):
     natural: float = Field(0.0, ge=0, le=1)
 
 
+class MixDictionary(_Strict):
+    # Patterns of lists, each named after its language, as in EN.wiktionary.tsv.
+    files: Names
+    source: str
+    licence: str
+    kind: Literal["idiom", "headword", "term"] = "headword"
+
+
 class Mix(_Strict):
     corpus: list[MixCorpus] = Field(min_length=1)
     # Patterns of files none of whose sentences may be learned.
     exclude: Names = []
     dev_words: int | None = Field(None, ge=1)
     restore_case: bool = False
-    # Patterns of the dictionaries whose headwords the model carries.
-    headwords: Names = []
+    # Those whose headwords the model carries.
+    dictionary: list[MixDictionary] = []
     settings: dict[str, Any] = {}
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from travis.corpora.editions import Corpus, find_corpus
 from travis.corpora.fingerprints import fingerprints_of
 from travis.corpora.holding_out import held_out_groups, held_out_indexes
+from travis.corpora.mix_file import MixDictionary
 from travis.corpora.normalizer import Normalizer
 from travis.corpora.sampling import Sampling, choose
 from travis.errors import InputError, UsageError
@@ -58,7 +59,7 @@ class Part:
     @property
     def is_partial(self) -> bool:
         """Whether only its marked spans are labelled."""
-        return all(sentence.supervision.is_partial for sentence in self.train)
+        return all(not s.annotated or s.scope == frozenset() for s in self.train)
 
     @property
     def for_encoder(self) -> list[Sentence]:
@@ -80,7 +81,7 @@ class TrainingData:
     # The fingerprints of the sentences that a mix excludes.
     excluded: set[int] = field(default_factory=set)
     # The dictionaries whose headwords a mix's model carries.
-    headwords: list[Path] = field(default_factory=list)
+    dictionaries: list[tuple[Path, MixDictionary]] = field(default_factory=list)
 
     @property
     def train(self) -> list[Sentence]:

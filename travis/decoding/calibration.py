@@ -75,15 +75,19 @@ def fit_threshold(
     decoder: Decoder, dev: DevSet, least_precision: float = 0.0
 ) -> tuple[float, list[Sentence]]:
     """The threshold, and dev as it is tagged with it."""
-    found: list[list[MWE]] = [decoder.select(example.proposal) for example in dev.examples]
+    found = [decoder.select(example.proposal) for example in dev.examples]
+    return threshold_of(dev.sentences, found, least_precision)
+
+
+def threshold_of(
+    sentences: Sequence[Sentence], found: Sequence[list[MWE]], least_precision: float
+) -> tuple[float, list[Sentence]]:
+    pairs = list(zip(sentences, found, strict=True))
     outcomes = [
-        (mwe.confidence or 0.0, mwe.positions in example.gold)
-        for mwes, example in zip(found, dev.examples, strict=True)
-        for mwe in mwes
+        (m.confidence or 0.0, m.positions in word_sets(s)) for s, mwes in pairs for m in mwes
     ]
-    threshold = choose_threshold(outcomes, sum(len(example.gold) for example in dev.examples))
+    threshold = choose_threshold(outcomes, sum(len(word_sets(sentence)) for sentence in sentences))
     threshold = max(threshold, threshold_for_precision(outcomes, least_precision))
-    pairs = zip(dev.sentences, found, strict=True)
     return threshold, [sentence.with_mwes(confident(mwes, threshold)) for sentence, mwes in pairs]
 
 

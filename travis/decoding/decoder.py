@@ -122,7 +122,14 @@ class Decoder:
         # Without weights of their own, the tree's features count for nothing.
         if (view := proposal.view) not in self._weights:
             self._weights[view] = self.priors("analysed") | self.decoding.weights_for(view)
-        return score(proposal.candidates, self._weights[view])
+        own, elsewhere = self._weights[view], self.decoding.elsewhere
+
+        def weights(candidate: Candidate) -> Weights:
+            if elsewhere is None or candidate.category in elsewhere.scope:
+                return own
+            return elsewhere.known if "known" in candidate.features else elsewhere.unknown
+
+        return [score(candidate, weights(candidate)) for candidate in proposal.candidates]
 
     def select(self, proposal: Proposal) -> list[MWE]:
         if not proposal.candidates:

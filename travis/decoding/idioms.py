@@ -10,6 +10,7 @@ from travis.decoding.scorer import Proposal, Weights
 from travis.decoding.spans import SpanClassifier
 from travis.decoding.tags import WordTags
 from travis.language.facts import facts_of
+from travis.lexicon.entries import KINDS
 from travis.lexicon.entry_list import Hit
 from travis.lexicon.patterns import parse
 from travis.sentence import MWE
@@ -23,7 +24,6 @@ _GROUPS = {
     "ADV": ("modifier",),
     **dict.fromkeys(("ADP", "CCONJ", "DET", "INTJ"), ("functional", "modifier")),
 }
-_KINDS = ("chosen", "idiom", "headword", "term")
 # Below this confidence of the reranker, only a dictionary can make a candidate worth judging.
 _LEAST_UNLISTED = 0.004
 
@@ -59,7 +59,7 @@ def gather(proposal: Proposal, confidences: Sequence[float], hits: Iterable[Hit]
         c.positions: Case(c.positions, c.category, confidence, "known" in c.features)
         for c, confidence in zip(proposal.candidates, confidences, strict=True)
     }
-    for hit in sorted(hits, key=lambda hit: (_KINDS.index(hit.entry.kind), hit.reordered)):
+    for hit in sorted(hits, key=lambda hit: (KINDS.index(hit.entry.kind), hit.reordered)):
         if hit.positions not in cases:
             cases[hit.positions] = Case(hit.positions, _category(hit, context))
         if (case := cases[hit.positions]).hit is None:

@@ -32,11 +32,24 @@ class Example(NamedTuple):
     gold: Collection[tuple[int, ...]]
 
 
+class Elsewhere(Stored):
+    """Weights for the categories outside the scope of a language's dev data.
+
+    Its own were fit to its lexicon of other categories, and would silence these.
+    """
+
+    scope: list[str]
+    # For the matches of its lexicon, and for the rest.
+    known: Weights
+    unknown: Weights
+
+
 class Scorer(Stored):
     weights: Weights = {}
     # For input without lemmas or POS, where the lexicon deserves less trust.
     weights_from_forms: Weights = {}
     weights_with_tree: Weights | None = None
+    elsewhere: Elsewhere | None = None
 
     def weights_for(self, view: View) -> Weights:
         if view == "forms":
@@ -44,12 +57,10 @@ class Scorer(Stored):
         return (self.weights_with_tree if view == "tree" else None) or self.weights
 
 
-def score(candidates: Sequence[Candidate], weights: Mapping[str, float]) -> list[float]:
-    weight, zeros = weights.get, repeat(0.0)
-    totals = (
-        sum(map(mul, map(weight, c.features, zeros), c.features.values())) for c in candidates
-    )
-    return [0.5 + 0.5 * tanh(0.5 * total) for total in totals]
+def score(candidate: Candidate, weights: Mapping[str, float]) -> float:
+    features = candidate.features
+    total = sum(map(mul, map(weights.get, features, repeat(0.0)), features.values()))
+    return 0.5 + 0.5 * tanh(0.5 * total)
 
 
 def fit_weights(examples: Sequence[Example], prior: Weights, strength: float) -> Weights:

@@ -43,6 +43,9 @@ class SpanClassifier(Stored):
     def _matrix(self) -> np.ndarray:
         return np.array([self.inside, self.around], np.float32).T
 
+    def of_pooled(self, states: np.ndarray) -> float:
+        return self.bias + float(states.astype(np.float32) @ self._matrix.T.ravel())
+
     def log_odds(self, states: np.ndarray, spans: Sequence[Sequence[int]]) -> list[float]:
         """Being linear, it needs two numbers for each word, however many spans there are."""
         inside, around = (states @ self._matrix).T.tolist()

@@ -1,6 +1,6 @@
 """A sentence as HTML, with each MWE on a line of its own under the words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 from typing import NamedTuple
@@ -43,10 +43,24 @@ def _lanes(groups: Sequence[Sequence[Mark]], words: Sequence[str]) -> list[dict[
             for position in range(positions[0], positions[-1] + 1):
                 kind = "part" if position in members else "gap"
                 kind += " last" * (position == positions[-1])
-                text = escape(label) if position == positions[0] else ""
+                # Isolated, or a right-to-left sentence would reorder the label's parts.
+                text = f"<bdi dir=ltr>{escape(label)}</bdi>" if position == positions[0] else ""
                 cells[position][first_lane + lane] = f'<i class="{kind} {style}"{data}>{text}</i>'
         first_lane += len(ends)
     return cells
+
+
+def as_written(words: Sequence[str], contractions: Iterable[tuple[str, int, int]]) -> list[str]:
+    """A contraction stands on its first word, and its other words are empty."""
+    shown = list(words)
+    for form, first, count in contractions:
+        shown[first : first + count] = [form, *[""] * (count - 1)][: len(shown) - first]
+    return shown
+
+
+def isolated(text: str) -> str:
+    """For a label: right-to-left words keep their reading order beside a category."""
+    return text if text.isascii() else f"\u2068{text}\u2069"
 
 
 def draw(words: Sequence[str], groups: Sequence[Sequence[Mark]]) -> str:
@@ -56,10 +70,10 @@ def draw(words: Sequence[str], groups: Sequence[Sequence[Mark]]) -> str:
         lanes = "".join(cells.get(lane, "<i></i>") for lane in range(max(cells, default=-1) + 1))
         element = "b" if position in marked else "u"
         columns.append(f"<span><{element}>{escape(word)}</{element}>{lanes}</span>")
-    return f'<div class="travis-sentence" dir="{_direction(words)}">{" ".join(columns)}</div>'
+    return f'<div class="travis-sentence" dir="{direction(words)}">{" ".join(columns)}</div>'
 
 
-def _direction(words: Sequence[str]) -> str:
+def direction(words: Sequence[str]) -> str:
     """By the majority of letters: a Hebrew sentence may well start with a Latin name."""
     classes = [bidirectional(word[0]) for word in words if word]
     return "rtl" if classes.count("R") + classes.count("AL") > classes.count("L") else "ltr"

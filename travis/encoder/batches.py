@@ -7,6 +7,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 Job = TypeVar("Job")
+# With whole vectors to a row, attention adds in the same order however much padding follows.
+WIDTH_STEP = 16
 
 
 class Batch(NamedTuple):
@@ -26,6 +28,8 @@ class Output(NamedTuple):
 class Backend(ABC):
     name: str
     batch_subwords: int
+    # What a batch's width is a multiple of.
+    width_step = 1
 
     @abstractmethod
     def run(self, batches: Sequence[Batch], states: bool = False) -> list[Output]:
@@ -39,9 +43,9 @@ class Backend(ABC):
 
 
 def make_batch(
-    ids: Sequence[Sequence[int]], firsts: Sequence[Sequence[int]], padding: int
+    ids: Sequence[Sequence[int]], firsts: Sequence[Sequence[int]], padding: int, step: int = 1
 ) -> Batch:
-    width = max(map(len, ids))
+    width = -(-max(map(len, ids)) // step) * step
     input_ids = np.full((len(ids), width), padding, dtype=np.int64)
     mask = np.zeros_like(input_ids)
     for row, own in enumerate(ids):

@@ -16,16 +16,17 @@ def split_by_sentence(rows: np.ndarray, sentences: Sequence[Sentence]) -> list[n
 
 
 class Layout:
-    def __init__(self, sentences: Sequence[Sentence], subwords: Subwords, budget: int) -> None:
+    def __init__(self, sentences: Sequence[Sentence], subwords: Subwords, backend: Backend) -> None:
         self.sentences = sentences
         subwords.pieces([word for sentence in sentences for word in sentence.words])  # at one go
         by_sentence = [list(subwords.windows(sentence.words)) for sentence in sentences]
         windows = [window for parts in by_sentence for window in parts]
         lengths = [len(window.ids) for window in windows]
         order = sorted(range(len(windows)), key=lengths.__getitem__)
-        groups, padding = group_by_budget(order, lengths, budget), subwords.spec.padding
+        groups = group_by_budget(order, lengths, backend.batch_subwords)
+        shape = subwords.spec.padding, backend.width_step
         self.batches = [
-            make_batch([windows[i].ids for i in group], [windows[i].firsts for i in group], padding)
+            make_batch([windows[i].ids for i in group], [windows[i].firsts for i in group], *shape)
             for group in groups
         ]
         owners = [number for number, parts in enumerate(by_sentence) for _ in parts]
@@ -71,5 +72,5 @@ def run_encoder(
     sentences: Sequence[Sentence], subwords: Subwords, backend: Backend, states: bool = False
 ) -> list[Output]:
     """Exactly one row for each word of each sentence."""
-    layout = Layout(sentences, subwords, backend.batch_subwords)
+    layout = Layout(sentences, subwords, backend)
     return layout.by_sentence(backend.run(layout.batches, states))

@@ -9,13 +9,15 @@ import torch
 from torch import nn
 
 from travis.encoder.batches import Backend, Batch, Output
+from travis.encoder.export.arrays import Arrays
 from travis.encoder.unpadding import Unpadding, is_bert_shaped
 from travis.hardware.computing import computing, keeping_random_state, naming_memory_errors
 from travis.hardware.devices import Hardware
-from travis.storage.model_folder import ModelFolder, damaged, write_arrays
+from travis.storage.model_folder import LAYER_HEAD, ModelFolder, damaged, write_arrays
 from travis.tagging.label_set import LabelSet
 
-LAYER_HEAD = "layers.safetensors"
+# Protobuf holds 2 GB at most. Past this size, the weights go into a file beside the graph.
+LARGEST_GRAPH = 1_900_000_000
 # Keys by which a config could name other files, or code to fetch.
 _UNTRUSTED_KEYS = ("_", "auto_map", "transformers_weights", "quantization", "custom_")
 
@@ -85,6 +87,19 @@ class Network(nn.Module):
     def plain_head(self) -> nn.Linear:
         parts = (part for part in self.model.children() if part is not self.model.base_model)
         return [own for part in parts for own in part.modules() if isinstance(own, nn.Linear)][-1]
+
+    @property
+    def is_large(self) -> bool:
+        return 4 * sum(weight.numel() for weight in self.parameters()) > LARGEST_GRAPH
+
+    def arrays(self) -> Arrays:
+        """Views of its weights, which must be on the CPU."""
+        own, layered = (
+            self.model.state_dict(),
+            self.layer_head.state_dict() if self.layer_head else {},
+        )
+        head = {name: tensor.numpy() for name, tensor in layered.items()}
+        return Arrays(self.model.config.to_dict(), lambda name: own[name].numpy(), head)
 
     @quiet_transformers()
     def save(self, folder: Path) -> None:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from travis.encoder.batches import Backend, Batch, Job, Output, make_batch
-from travis.errors import ModelError, require_extra, summarise
+from travis.errors import DamagedModel, ModelError, require_extra, summarise
 from travis.hardware.process import thread_count
 from travis.storage.model_folder import (
     EXPORT_RECORD,
@@ -26,6 +26,8 @@ from travis.support.stored import Stored
 log = logging.getLogger(__name__)
 
 EXPORT_VERSION = 1
+# In a graph's metadata: its batches may be padded to a multiple of this.
+STEP_KEY = "width_step"
 VARIANTS = ("int8", "fp32")
 _MOST_WORKERS = 8
 T = TypeVar("T")
@@ -107,6 +109,7 @@ class OnnxBackend(Backend):
             # On a CPU that fused operator takes five times as long as its two parts.
             disabled_optimizers=["SkipLayerNormFusion"],
         )
+        self.width_step = int(self.session.get_modelmeta().custom_metadata_map.get(STEP_KEY, 1))
         self._outputs = [output.name for output in self.session.get_outputs()]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -148,7 +151,7 @@ def open_exported(folder: ModelFolder, backend: str, threads: int | None) -> Onn
         return None
     require_extra("onnx", "the ONNX back end", "onnxruntime")
     if not folder.has(EXPORT_RECORD):
-        raise ModelError(f"{folder.path}: not exported to ONNX; run 'travis export' on it first")
+        raise DamagedModel(f"{folder.path}: not exported to ONNX; run 'travis export' on it first")
     export = Export.model_validate(read_versioned(folder.file(EXPORT_RECORD), EXPORT_VERSION))
     least_speed = export.torch_words_per_second if backend == "auto" else 0
     usable = {
@@ -166,7 +169,7 @@ def open_exported(folder: ModelFolder, backend: str, threads: int | None) -> Onn
         except Exception as error:
             log.warning("%s is not used: %s", path, summarise(error))
     if backend != "auto":
-        raise ModelError(
+        raise DamagedModel(
             f"{folder.path}: no usable {backend} export; export it again, or use torch"
         )
     return None

@@ -18,10 +18,10 @@ from transformers import (
 from transformers.utils import cached_file
 
 from travis.categories import in_edition_2
-from travis.encoder.network import LAYER_HEAD, Network, quiet_transformers
+from travis.encoder.network import Network, quiet_transformers
 from travis.encoder.subwords import Subwords, SubwordSpec, TokenizationStatistics, wrap_tokenizer
 from travis.errors import TravisError, summarise
-from travis.storage.model_folder import WEIGHTS, ModelFolder, reading
+from travis.storage.model_folder import LAYER_HEAD, WEIGHTS, ModelFolder, reading
 from travis.tagging.label_set import LabelSet
 
 log = logging.getLogger(__name__)

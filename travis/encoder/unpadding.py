@@ -9,13 +9,13 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-_BERT_SHAPED = ("bert", "roberta", "xlm-roberta", "camembert")
+from travis.encoder.export.arrays import BERT_SHAPED
 
 
 def is_bert_shaped(config: Any) -> bool:
     absolute = getattr(config, "position_embedding_type", "absolute") == "absolute"
     causal = getattr(config, "is_decoder", False)
-    return config.model_type in _BERT_SHAPED and absolute and not causal
+    return config.model_type in BERT_SHAPED and absolute and not causal
 
 
 def _rounded_up(rows: torch.Tensor) -> torch.Tensor:

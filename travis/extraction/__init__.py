@@ -1,1 +1,1 @@
-"""Tagged texts as tables for a spreadsheet: a concordance, and the expression types."""
+"""Tagged texts for their readers: spreadsheets, flash cards and a reading copy."""

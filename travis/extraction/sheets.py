@@ -13,6 +13,7 @@ from travis.support.tables import inert
 # Excel's limits.
 SHEET_ROWS, _CELL_CHARACTERS = 1_048_576, 32_000
 _WIDE = {"expression": 28, "left": 50, "match": 28, "right": 50, "variants": 40, "example": 80}
+_WIDE |= {"category_name": 22, "meaning": 60, "meaning_source": 26, "place": 20, "places": 30}
 
 
 class Sheet(NamedTuple):
@@ -22,9 +23,9 @@ class Sheet(NamedTuple):
 
 
 def _clean(text: str) -> str:
-    return re.sub(r"[\x00-\x20\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+", " ", text)[
-        :_CELL_CHARACTERS
-    ]
+    text = re.sub(r"[\x00-\x20\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+", " ", text)
+    # Excel counts an emoji as two.
+    return text.encode("utf-16-le")[: 2 * _CELL_CHARACTERS].decode("utf-16-le", "ignore")
 
 
 def write_csv(path: PathLike | None, sheet: Sheet, delimiter: str) -> None:

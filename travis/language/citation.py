@@ -13,8 +13,6 @@ from travis.language.spelling import lower, normalise
 # What may be a verb for all that its tag says.
 _UNTAGGED = ("_", "X")
 _VOWEL = re.compile("[aeiouhâàéèêîôœ]")
-# A lemmatizer's notation, which older models stored in their names.
-NOTATION = re.compile(r"\w[+|#]\w")
 
 
 class Word(NamedTuple):
@@ -93,11 +91,14 @@ def _verbal(words: Sequence[Word], cited: list[str], category: str, language: st
         verb = cited[index].lower() + verb
         others.remove(index)
     rest = {i: _complement(words, cited, i, category, facts) for i in others}
-    # An idiom with a subject or a negation keeps those before its verb.
-    stays = category == "VID" and not facts.verb_second
-    leading = [i for i in others if i < at and (cited[i] in facts.negation or stays)]
-    leading = [i for i in leading if not facts.free_order or cited[i] in facts.negation]
-    leading = [] if facts.cites_verb_last else leading
+    leading = [i for i in others if i < at and not facts.cites_verb_last]
+    # An idiom that has its own subject, as "il y a" has, is cited as it is said.
+    is_clitic = [cited[i] in ("en", "y") or cited[i] in facts.negation for i in leading]
+    if category == "VID" and any(words[i].upos == "PRON" for i in leading[:1] if not is_clitic[0]):
+        return join_words(_contracted(cited, facts))
+    leading = [
+        i for i in leading if cited[i] in facts.negation or (cited[i] in ("en", "y") and not own)
+    ]
     before = [word for i in leading for word in rest[i]]
     after = _contracted([word for i in others if i not in leading for word in rest[i]], facts)
     return join_words([*before, *_around_verb(verb, own, after, facts)])

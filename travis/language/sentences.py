@@ -76,7 +76,7 @@ class _Paragraph:
             return True
         opening = next((w for w in words[first:mark] if w[0].isalpha()), "")
         is_quoted = any(w in _CLOSERS for w in words[mark + 1 : following])
-        is_short = word == "." and len(before) <= 4
+        is_short = word == "." and 0 < len(before) <= 4
         return not (is_quoted or (opening[:1].isupper() and is_short))
 
     def _follows_cardinal(self, number: str, after: str) -> bool:

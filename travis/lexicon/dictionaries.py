@@ -8,7 +8,7 @@ from typing import Any
 from travis.errors import InputError, TravisError, require_extra, summarise
 from travis.language.facts import base_code, facts_of
 from travis.language.joining import is_unspaced
-from travis.lexicon.entries import Entry
+from travis.lexicon.entries import KINDS, Entry, Kind
 from travis.lexicon.lists import Entries, read_list
 from travis.lexicon.parts_of_speech import upos_of
 from travis.lexicon.patterns import parse
@@ -50,8 +50,8 @@ def read_dictionary(source: PathLike, *, language: str | None = None, **options:
     return entries
 
 
-def kind_by_pos(pos: str | None) -> Any:
-    return "idiom" if pos == "X" else "headword"
+def kind_by_pos(pos: str | None, is_idiom: bool = False) -> Kind:
+    return "idiom" if is_idiom or pos == "X" else "headword"
 
 
 def merged(entries: Iterable[Entry]) -> list[Entry]:
@@ -67,10 +67,17 @@ def merged(entries: Iterable[Entry]) -> list[Entry]:
                 category=first.category or entry.category,
                 columns=columns or None,
                 meanings=tuple(dict.fromkeys(first.meanings + entry.meanings)),
-                # It may be a noun and a verb.
-                pos=first.pos if first.pos == entry.pos else None,
+                pos=_common_pos(first.pos, entry.pos),
+                kind=min(first.kind, entry.kind, key=KINDS.index),
             )
     return list(found.values())
+
+
+def _common_pos(one: str | None, other: str | None) -> str | None:
+    """What is a noun and a verb is as free as a verb, and of no certain part of speech."""
+    if one in (None, other) or other is None:
+        return one or other
+    return "X" if {"VERB", "X"} & {one, other} else one
 
 
 def is_multiword(text: str, language: str | None) -> bool:
@@ -105,7 +112,7 @@ def _wiktextract(path: PathLike) -> Iterator[Entry]:
             and not is_form
             and is_multiword(word, language)
         ):
-            kind = "idiom" if is_idiom else kind_by_pos(pos)
+            kind = kind_by_pos(pos, is_idiom)
             yield Entry(word, language=language, meanings=meanings, pos=pos, kind=kind)
 
 

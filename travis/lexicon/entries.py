@@ -1,12 +1,13 @@
 """An entry of a list or a dictionary."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from travis.sentence import Meaning
 
 # How much being listed says: a list that a user chose, a dictionary's idiom, or any headword.
 Kind = Literal["chosen", "idiom", "headword", "term"]
+KINDS = get_args(Kind)
 
 
 class Entry(NamedTuple):

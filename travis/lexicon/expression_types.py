@@ -10,11 +10,14 @@ from travis.categories import UNNAMED
 from travis.language.citation import citation_form
 from travis.language.codes import training_code
 from travis.language.facts import facts_of
+from travis.language.joining import join_words
 from travis.language.lemmas import lemmatize
 from travis.language.spelling import fold
 from travis.lexicon.lemmatizer import AnalysedSentence, LookupLemmatizer
 from travis.sentence import MISSING, MWE, Sentence
 from travis.support.stored import Stored
+
+_FROZEN_USES = 6
 
 
 class ExpressionType(NamedTuple):
@@ -68,13 +71,14 @@ def with_canonical_forms(sentence: Sentence, language: str | None) -> Sentence:
 
 
 def _as_cited(sentence: Sentence, mwe: MWE) -> bool:
-    """Whether a light verb's noun is in the singular, with nothing but an article before it."""
+    """Whether a light verb's noun is in the singular, with an article or nothing before it."""
     if not (mwe.category.startswith("LVC") and len(mwe.positions) == 2):
         return False
     gap = [fold(word) for word in sentence.words[mwe.positions[0] + 1 : mwe.positions[1]]]
     last = words_at(sentence, mwe.positions, None)[-1]
     articles = facts_of(sentence.language).articles
-    return bool(articles) and fold(last.form) == last.lemma and articles.issuperset(gap)
+    is_plain = not gap or (len(gap) <= 3 and not articles.isdisjoint(gap))
+    return bool(articles) and fold(last.form) == last.lemma and last.upos != "VERB" and is_plain
 
 
 def _commonest(counts: Counter[str]) -> str:
@@ -91,6 +95,8 @@ class ExpressionTypes(Stored):
     forms: dict[str, str] = {}
     # How many types had each sequence of POS.
     pos_patterns: dict[str, int] = {}
+    # Whether the names follow each language's conventions.
+    by_convention: bool = False
 
     @classmethod
     def fit(
@@ -100,16 +106,25 @@ class ExpressionTypes(Stored):
         categories: dict[str, Counter[str]] = defaultdict(Counter)
         spellings: dict[str, Counter[str]] = defaultdict(Counter)
         cited: dict[str, Counter[str]] = defaultdict(Counter)
-        forms, patterns = {}, {}
+        surfaces: dict[str, set[str]] = defaultdict(set)
+        forms, patterns, parsed = {}, {}, set()
         for sentence, mwe in ((s, mwe) for s in sentences for mwe in s.mwes):
             words = words_at(sentence, mwe.positions, None)
             name = _name(lemma for _, lemma, _ in words)
             categories[name][mwe.category] += 1
             spellings[name][spelling := name_of(sentence, mwe, lookup)] += 1
+            surfaces[name].add(fold(join_words(sentence.words_of(mwe))))
+            # Without lemmas, each inflection would pass for a type of its own.
+            if sentence.tokens[mwe.positions[0]].lemma != MISSING and spelling.islower():
+                parsed.add(name)
             if _as_cited(sentence, mwe):
                 cited[name][spelling] += 1
             forms[_name(fold(form) for form, _, _ in words)] = name
             patterns[name] = " ".join(tag for _, _, tag in words)
+        for name, counts in categories.items():
+            # A verbal idiom that is often used, and never inflected, is cited as it stands.
+            if counts["VID"] >= _FROZEN_USES and len(surfaces[name]) == 1 and name in parsed:
+                cited[name] = Counter(surfaces[name])
         return cls(
             types={
                 name: ExpressionType(_commonest(counts), _commonest(cited[name] or spellings[name]))
@@ -117,6 +132,7 @@ class ExpressionTypes(Stored):
             },
             forms={form: name for form, name in forms.items() if form != name},
             pos_patterns=Counter(patterns.values()),
+            by_convention=True,
         )
 
     @classmethod

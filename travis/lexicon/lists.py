@@ -155,8 +155,8 @@ def _text_column(
         at = find_column(header, wanted)
         at = int(wanted) - 1 if at is None and wanted.isdecimal() else at
         if at is None or not 0 <= at < width:
-            names = ", ".join(map(excerpt, header)) or f"numbered 1 to {width}"
-            raise InputError(f"no column {excerpt(wanted)}; its columns are {names}", name, 1)
+            listed = ", ".join(map(excerpt, header)) or f"numbered 1 to {width}"
+            raise InputError(f"no column {excerpt(wanted)}; its columns are {listed}", name, 1)
         return at
     names = [_cell(header, index).lower() for index in range(width)]
     texts = [i for i in range(width) if any(map(str.isalpha, "".join(_filled(body, i))))]

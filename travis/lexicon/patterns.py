@@ -45,7 +45,7 @@ class Pattern(NamedTuple):
     def required_words(self) -> list[tuple[str, ...]]:
         """The ways to choose the words without which it cannot match."""
         ways = [self.elements, *((clause.verb, *clause.rest) for clause in self.clauses)]
-        found = []
+        found: list[tuple[str, ...]] = []
         for elements in ways:
             required = [element.options for element in elements if element.is_required]
             certain = tuple(sorted({options[0] for options in required if len(options) == 1}))

@@ -14,8 +14,8 @@ from travis.sentence import MISSING, gap_size
 
 # The most words between a verb and the rest, and in a placeholder's place.
 _FREE_GAP, _FREE_ORDER_GAP, _SLOT_WORDS = 2, 4, 4
-# The most between a verb in second place and the rest, and between a verb and its pronoun.
-_BRACKET_GAP, _PRONOUN_GAP = 20, 3
+# The most between a verb in second place and the rest, and between any other verb and its parts.
+_BRACKET_GAP, _VERB_GAP = 20, 3
 
 
 class Place(NamedTuple):
@@ -158,7 +158,7 @@ class Search:
         skipped = [position for position in between if position not in parts]
         in_bracket = facts.verb_second and facts.verb_cited_last and verb_first
         room = _SLOT_WORDS * has_slot
-        if len(skipped) > (_BRACKET_GAP if in_bracket else self._most) + room:
+        if len(skipped) > (_BRACKET_GAP if in_bracket else max(self._most, _VERB_GAP)) + room:
             return None
         if any(self._index.ends_clause(p, at_verb=not (room or in_bracket)) for p in skipped):
             return None
@@ -200,7 +200,7 @@ class Search:
     def _pronoun(self, cited: str, verb: Span) -> int | None:
         """The nearest reflexive pronoun of the verb's clause that agrees with it."""
         index, facts = self._index, self._facts
-        before = _BRACKET_GAP if facts.verb_cited_last else _PRONOUN_GAP + 2 * facts.free_order
+        before = _BRACKET_GAP if facts.verb_cited_last else _VERB_GAP + 2 * facts.free_order
         after = before if facts.free_order else 0
         # Where a dictionary cites "se" and "si" apart, they are two verbs.
         others = [p for p, cues in facts.reflexives.items() if not cues and p != cited]
@@ -214,12 +214,10 @@ class Search:
                 return at
             if any(index.ends_clause(p, at_verb=False) for p in between):
                 continue
-            # Further off, a clitic after a verb or beyond another one is that one's.
-            is_foreign = (
-                not facts.verb_second
-                and at > verb[1]
-                and "VERB" in index.analysis.tags[at + 1 : at + 2]
-            )
+            # A clitic after a verb may be the next verb's.
+            is_next = "VERB" in index.analysis.tags[at + 1 : at + 2] and at > verb[1]
+            is_loose = not (facts.free_order or facts.enclitic or "-" in index.keys[at])
+            is_foreign = at > verb[0] and not facts.verb_second and (is_next or is_loose)
             if not is_foreign and self._agrees(at, verb[0]):
                 return at
         return None

@@ -98,7 +98,7 @@ def _entries(path: Path, language: str) -> Iterator[Entry]:
             senses = [_plain(item) for item in re.findall(r"<li>(.*?)</li>", items)]
             senses = [sense for sense in senses if sense and not _INFLECTION.match(sense)]
             if senses and (pos := upos_of(name)) != "PROPN":
-                kind = "idiom" if "idiomatic" in items else kind_by_pos(pos)
+                kind = kind_by_pos(pos, "idiomatic" in items)
                 meanings = tuple(Meaning(sense, *WIKTIONARY) for sense in senses)
                 yield Entry(text, meanings=meanings, pos=pos, kind=kind)
 

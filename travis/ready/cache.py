@@ -1,31 +1,46 @@
-"""Each ready model as a whole folder in the user's cache, built once."""
+"""The ready models in the user's cache: a folder for each build and back end, made once."""
 
 import logging
+import os
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 
-from travis.errors import ModelError, TravisError, summarise
-from travis.hardware.processor import cpu_instructions, has_bf16_instructions, has_int8_instructions
-from travis.ready import build_of, shelf
-from travis.ready.package import BASE_FILES, Package, unpack
-from travis.sentence import Sentence
-from travis.storage.model_folder import EXPORT_RECORD, MANIFEST, ModelFolder
-from travis.support.files import cache_folder
-from travis.systems.identifier import Identifier
-from travis.systems.load_options import LoadOptions
+from travis.errors import ModelError, summarise
+from travis.ready import build_of, names, shelf
+from travis.ready.package import BASE_FILES, Package, opened_tensors, unpack
+from travis.storage.model_folder import EXPORT_RECORD, LAYER_HEAD, MANIFEST, WEIGHTS, ModelFolder
+from travis.support.files import cache_folder, write_json
 
 log = logging.getLogger(__name__)
 
-# Marks a folder whose export failed, so that it is not tried on every start.
-_NO_EXPORT = "no-export"
+_FOLDER = re.compile(r"(.+)-([0-9a-f]{12})(?:-(int8|fp32))?")
 
 
-def cached_folder(name: str, build: str | None = None) -> Path:
-    return cache_folder() / "ready" / f"{name}-{build or build_of(name)}"
+def cached_folder(name: str, build: str | None = None, variant: str = "") -> Path:
+    """With a `variant`, that of an export alone."""
+    return (
+        cache_folder()
+        / "ready"
+        / f"{name}-{build or build_of(name)}{f'-{variant}' * bool(variant)}"
+    )
+
+
+def cached_builds() -> list[tuple[Path, bool]]:
+    """Each folder in the cache, and whether this release uses it."""
+    current = {(name, build_of(name)) for name in names()}
+    folders = sorted(path for path in (cache_folder() / "ready").glob("[!.]*") if path.is_dir())
+    return [
+        (p, found.group(1, 2) in current) for p in folders if (found := _FOLDER.fullmatch(p.name))
+    ]
+
+
+def remove_build(folder: Path) -> None:
+    with _locked(folder):
+        (folder / MANIFEST).unlink(missing_ok=True)
+        shutil.rmtree(folder, ignore_errors=not folder.exists())
 
 
 def earlier_build(name: str, build: str) -> Path:
@@ -40,32 +55,28 @@ def earlier_build(name: str, build: str) -> Path:
     return folder
 
 
-def open_ready(
-    name: str, options: LoadOptions, load: Callable[[ModelFolder, LoadOptions], Identifier]
-) -> Identifier:
-    folder, options = prepare(name, options)
-    return load(ModelFolder(folder), options)
+class ExportFolder(ModelFolder):
+    """An export without the weights, which are unpacked when the model is saved or pushed."""
+
+    def __init__(self, name: str, variant: str, threads: int | None) -> None:
+        self._name, folder = name, cached_folder(name, variant=variant)
+        _ensure(name, folder, lambda base, to: _export(name, base, to, variant, threads))
+        super().__init__(folder)
+
+    def whole(self) -> ModelFolder:
+        whole = whole_folder(self._name)
+        if not whole.has(EXPORT_RECORD) and os.access(whole.path, os.W_OK):
+            with _locked(whole.path):
+                for graph in self.path.glob("*.onnx"):
+                    shutil.copyfile(graph, whole.path / graph.name)
+                weights = {"weights_checksum": whole.manifest.checksums[WEIGHTS]}
+                write_json(whole.path / EXPORT_RECORD, self.json(EXPORT_RECORD) | weights, None)
+        return whole
 
 
-def prepare(name: str, options: LoadOptions) -> tuple[Path, LoadOptions]:
-    """The model's folder, and the options with the fastest back end for this processor."""
-    folder, hardware = cached_folder(name), options.hardware
-    if not (folder / MANIFEST).exists():
-        with _locked(folder):
-            _build(name, folder)
-    if options.backend == "auto" and hardware.precision == "auto" and hardware.is_cpu:
-        bf16_wins = has_bf16_instructions() and not has_int8_instructions()
-        can_export = all(map(find_spec, ("onnx", "onnxruntime")))
-        if can_export and not bf16_wins and _export(folder, "int8", hardware.threads):
-            options = replace(options, backend="onnx")
-        else:
-            precision = "bf16" if has_bf16_instructions() else "fp32"
-            options = LoadOptions("torch", replace(hardware, precision=precision))
-        choice = "int8" if options.backend == "onnx" else options.hardware.precision
-        log.info("%s: in %s on the CPU (%s)", name, choice, " ".join(cpu_instructions()) or "plain")
-    elif options.backend.startswith("onnx"):
-        _export(folder, "fp32" if options.backend == "onnx-fp32" else "int8", hardware.threads)
-    return folder, options
+def whole_folder(name: str) -> ModelFolder:
+    _ensure(name, cached_folder(name), lambda base, to: unpack(shelf() / name, base, to))
+    return ModelFolder(cached_folder(name))
 
 
 @contextmanager
@@ -78,23 +89,27 @@ def _locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def _build(name: str, folder: Path) -> None:
+def _ensure(name: str, folder: Path, fill: Callable[[dict[str, Path], Path], None]) -> None:
     if (folder / MANIFEST).exists():
         return
-    log.info("%s: preparing it in %s, which is done once", name, folder)
-    base = fetch_base(Package.read(shelf() / name))
-    staging = folder.with_name(f".{folder.name}.part")
-    for leftover in (staging, folder):
-        shutil.rmtree(leftover, ignore_errors=True)
-    staging.mkdir()
-    try:
-        unpack(shelf() / name, base, staging)
-        staging.rename(folder)
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
+    with _locked(folder):
+        if (folder / MANIFEST).exists():
+            return
+        log.info("%s: preparing it in %s, which is done once", name, folder)
+        base = fetch_base(Package.read(shelf() / name))
+        staging = folder.with_name(f".{folder.name}.part")
+        for leftover in (staging, folder):
+            shutil.rmtree(leftover, ignore_errors=True)
+        staging.mkdir()
+        try:
+            fill(base, staging)
+            staging.rename(folder)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
     # Another environment may be running from one, so they are the user's to delete.
-    for other in sorted(set(folder.parent.glob(f"{name}-{'[0-9a-f]' * 12}")) - {folder}):
-        log.info("%s holds another release's %s; delete it if you no longer use that", other, name)
+    for other, is_current in cached_builds():
+        if not is_current and re.fullmatch(rf"{re.escape(name)}-[0-9a-f]{{12}}.*", other.name):
+            log.info("%s holds another release's %s; see 'travis models --cache'", other, name)
 
 
 def fetch_base(package: Package) -> dict[str, Path]:
@@ -106,33 +121,27 @@ def fetch_base(package: Package) -> dict[str, Path]:
             for name in BASE_FILES
         }
     except Exception as error:
+        # Not the whole cache, which holds the user's access token.
+        folder = f"~/.cache/huggingface/hub/models--{package.base.replace('/', '--')}"
         raise ModelError(
             f"cannot fetch the base encoder {package.base} ({summarise(error)[:120]}). With a "
             f"connection, run: hf download {package.base} {' '.join(BASE_FILES)} --revision "
-            f"{package.revision}. On another machine, copy its ~/.cache/huggingface here afterwards"
+            f"{package.revision}. If that is another machine, copy its {folder} here afterwards"
         ) from error
 
 
-def _export(folder: Path, variant: str, threads: int | None) -> bool:
-    def is_settled() -> bool:
-        exported = (folder / EXPORT_RECORD).exists() and (folder / f"model.{variant}.onnx").exists()
-        return exported or (folder / _NO_EXPORT).exists()
+def _export(name: str, base: dict[str, Path], to: Path, variant: str, threads: int | None) -> None:
+    from travis.encoder.export.arrays import Arrays
+    from travis.encoder.export.direct import export_directly
+    from travis.encoder.subwords import Subwords, SubwordSpec, load_tokenizer
 
-    if not is_settled():
-        with _locked(folder):
-            if not is_settled():
-                _write_export(folder, sorted({"int8", variant}), threads)
-    return not (folder / _NO_EXPORT).exists()
-
-
-def _write_export(folder: Path, variants: list[str], threads: int | None) -> None:
-    from travis.systems.tagger.export import export_model
-
-    log.info("exporting it to ONNX, which is done once")
-    lines = Path(__file__).with_name("check.txt").read_text("utf-8").splitlines()
-    check = [Sentence.from_words(line.split()) for line in lines]
-    try:
-        export_model(ModelFolder(folder), check, variants, threads, by_mwes=False)
-    except TravisError as error:
-        log.warning("%s", error)
-        (folder / _NO_EXPORT).touch()
+    log.info("%s: exporting it to ONNX in %s", name, variant)
+    unpack(shelf() / name, base, to, weights=False)
+    folder = ModelFolder(to)
+    spec = SubwordSpec.model_validate(folder.manifest.subwords)
+    with opened_tensors(shelf() / name, base[WEIGHTS]) as tensors:
+        head = folder.arrays(LAYER_HEAD) if folder.has(LAYER_HEAD) else {}
+        arrays = Arrays(folder.json("config.json"), lambda key: tensors[key](), head)
+        subwords = Subwords(load_tokenizer(folder, spec), spec)
+        _, export = export_directly(arrays, subwords, to, variant, threads)
+    write_json(to / EXPORT_RECORD, export.model_dump(), indent=None)

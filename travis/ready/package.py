@@ -2,15 +2,17 @@
 
 import lzma
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load, save, save_file
 
 from travis.categories import EDITION_2, UNNAMED
-from travis.errors import ModelError
+from travis.errors import ModelError, summarise
 from travis.storage.model_folder import (
     CARD,
     EXPORT_FILES,
@@ -124,26 +126,49 @@ def _expanded(parts: Mapping[str, np.ndarray]) -> np.ndarray:
     return parts["steps"] * parts["scales"] if "steps" in parts else parts["whole"]
 
 
-def unpack(source: Path, base_files: Mapping[str, Path], target: Path) -> None:
-    """Fill the empty folder `target`."""
+@contextmanager
+def opened_tensors(
+    source: Path, base_weights: Path
+) -> Iterator[dict[str, Callable[[], np.ndarray]]]:
+    """For each of the model's tensors, a function that works it out."""
     package = Package.read(source)
     changes: dict[str, Arrays] = {}
     for key, array in load(read_packed(source, _CHANGES)).items():
         name, _, kind = key.rpartition("/")
         changes.setdefault(name, {})[kind] = array
-    tensors = {name: _expanded(parts) for name, parts in changes.items()}
+
+    def tensor(name: str) -> np.ndarray:
+        if name not in package.from_base:
+            return _expanded(changes[name])
+        old = base.get_tensor(package.from_base[name]).astype(np.float32, copy=False)
+        return old + _expanded(changes[name]) if name in changes else old
+
     try:
-        with safe_open(base_files[WEIGHTS], "np") as base:
-            for name, old in package.from_base.items():
-                tensor = base.get_tensor(old).astype(np.float32, copy=False)
-                tensors[name] = tensor + tensors[name] if name in tensors else tensor
+        base = safe_open(base_weights, "np")
+        if not set(package.from_base.values()) <= set(base.keys()):
+            raise ValueError("tensors are missing")
     except Exception as error:
         cause = f"not the weights of {package.base}; delete the file, and it is fetched again"
-        raise ModelError(f"{base_files[WEIGHTS]}: {cause}") from error
-    save_file(tensors, target / WEIGHTS, {"format": "pt"})
+        raise ModelError(f"{base_weights}: {cause}") from error
+    with base:
+        yield {name: partial(tensor, name) for name in {**package.from_base, **changes}}
+
+
+def unpack(
+    source: Path, base_files: Mapping[str, Path], target: Path, weights: bool = True
+) -> None:
+    """Fill the empty folder `target`. Without `weights`, it can run only on an export."""
     shutil.copyfile(base_files[TOKENIZER], target / TOKENIZER)
     shutil.copyfile(source / CARD, target / CARD)
-    shutil.copymode(target / CARD, target / WEIGHTS)
+    if weights:
+        with opened_tensors(source, base_files[WEIGHTS]) as tensors:
+            whole = {name: tensor() for name, tensor in tensors.items()}
+        try:
+            save_file(whole, target / WEIGHTS, {"format": "pt"})
+        except SafetensorError as error:
+            raise OSError(summarise(error)) from error
+        shutil.copymode(target / CARD, target / WEIGHTS)
+    package = Package.read(source)
     for name in package.files.keys() - {_CHANGES, MANIFEST}:
         (target / Path(name).name).write_bytes(read_packed(source, name))
     write_manifest(target, Manifest.model_validate_json(read_packed(source, MANIFEST)))

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from travis.language.spelling import fold
+from travis.lexicon.expression_types import name_of
+from travis.lexicon.identity import expression_key
 from travis.scoring.scorer import word_sets
 from travis.sentence import MISSING, MWE, Sentence
 
@@ -14,6 +16,13 @@ KINDS = {
     "boundary": "± wrong words",
     "invented": "✗ invented",
     "missed": "○ missed",
+}
+EXPLAINED = {
+    "correct": "the same words and category as in gold",
+    "category": "the same words, in another category",
+    "boundary": "it shares some words with a gold MWE that was missed",
+    "invented": "gold has nothing there",
+    "missed": "a gold MWE that was not predicted",
 }
 
 
@@ -43,22 +52,25 @@ def findings(gold_sentence: Sentence, pred_sentence: Sentence) -> Iterator[Findi
 
 
 class Expressions:
-    """Numbers each set of lemmas, and names it by its most frequent dictionary form."""
+    """Numbers each expression by its key, and names it by its most frequent dictionary form."""
 
     def __init__(self) -> None:
-        self._numbers: dict[tuple[str, ...], int] = {}
+        self._numbers: dict[object, int] = {}
         self._names: list[Counter[str]] = []
         self._lemmas: list[str] = []
 
     def number(self, sentence: Sentence, mwe: MWE) -> int:
         tokens = (sentence.tokens[position] for position in mwe.positions)
         lemmas = [fold(token.form if token.lemma == MISSING else token.lemma) for token in tokens]
-        key = (mwe.canonical,) if mwe.canonical else tuple(sorted(lemmas))
-        number = self._numbers.setdefault(key, len(self._numbers))
+        name = mwe.canonical or name_of(sentence, mwe)
+        # Uses with the same key are one expression, and so are those with the same lemmas.
+        keys = expression_key(name, sentence.language), tuple(sorted(lemmas))
+        number = next((self._numbers[k] for k in keys if k in self._numbers), len(self._names))
+        self._numbers.update({key: number for key in keys if key not in self._numbers})
         if number == len(self._names):
             self._names.append(Counter())
             self._lemmas.append(" ".join(lemmas))
-        self._names[number][sentence.canonical_of(mwe)] += 1
+        self._names[number][name] += 1
         return number
 
     def name(self, number: int) -> str:

@@ -10,9 +10,11 @@ from typing import Any
 import jinja2
 
 from travis import drawing
-from travis.drawing import Mark, draw
+from travis.categories import describe_category
+from travis.drawing import Mark, draw, isolated
+from travis.language.joining import join_words
 from travis.language.spelling import all_variants
-from travis.reporting.findings import KINDS, Expressions, findings
+from travis.reporting.findings import EXPLAINED, KINDS, Expressions, findings
 from travis.scoring.measures import Measure
 from travis.scoring.reference import SeenMwes
 from travis.scoring.scorer import LABELS, Scores, score_pairs
@@ -45,13 +47,22 @@ class _Index:
         if self._reference:
             seen = "seen" if self._reference.is_seen(sentence, mwe) else "unseen"
         number = self.expressions.number(sentence, mwe)
-        return {"category": mwe.category, "seen": seen, "expression": number, **facts}
+        words = " ".join(sentence.words_of(mwe))
+        return {
+            "category": mwe.category,
+            "words": words,
+            "seen": seen,
+            "expression": number,
+            **facts,
+        }
 
     def add(
         self, sentence: Sentence, groups: list[list[Mark]], entries: list[dict[str, Any]]
     ) -> None:
         text = "\0".join(dict.fromkeys([" ".join(sentence.words), sentence.text or ""]))
-        self.rows.append({"text": text, "html": draw(sentence.words, groups), "mwes": entries})
+        self.rows.append(
+            {"text": text, "html": draw(sentence.written_words, groups), "mwes": entries}
+        )
 
     def entries(self) -> list[dict[str, Any]]:
         return [entry for row in self.rows for entry in row["mwes"]]
@@ -71,6 +82,8 @@ class _Index:
             categories=sorted({entry["category"] for entry in self.entries()}),
             has_reference=self._reference is not None,
             kinds=KINDS,
+            explained=EXPLAINED,
+            describe=describe_category,
             names=self.expressions.spellings(),
             letters=all_variants(),
             **parts,
@@ -82,7 +95,8 @@ def concordance_page(sentences: Sequence[Sentence], reference: SeenMwes | None) 
     for sentence in sentences:
         mwes = list(enumerate(sentence.mwes))
         marks = [
-            Mark(m.positions, f"{m.category}: {sentence.canonical_of(m)}", key=n) for n, m in mwes
+            Mark(m.positions, f"{m.category}: {isolated(sentence.canonical_of(m))}", key=n)
+            for n, m in mwes
         ]
         index.add(sentence, [marks], [index.entry(sentence, m, marks=[n]) for n, m in mwes])
     return index.render(
@@ -91,11 +105,17 @@ def concordance_page(sentences: Sequence[Sentence], reference: SeenMwes | None) 
 
 
 def evaluation_page(
-    systems: Mapping[str, Sequence[tuple[Sentence, Sentence]]], reference: SeenMwes | None
+    systems: Mapping[str, Sequence[tuple[Sentence, Sentence]]],
+    reference: SeenMwes | None,
+    language: str | None = None,
 ) -> str:
     index = _Index(reference)
     for pairs in zip(*systems.values(), strict=True):
-        _add_sentence(index, pairs[0][0], [pred_sentence for _, pred_sentence in pairs])
+        _add_sentence(
+            index,
+            replace(pairs[0][0], language=language),
+            [pred_sentence for _, pred_sentence in pairs],
+        )
     scores = [score_pairs(pairs, reference) for pairs in systems.values()]
     details = [_details(index, system, name) for system, name in enumerate(systems)]
     return index.render(title="MWE evaluation", systems=details, charts=_charts(scores))
@@ -108,7 +128,8 @@ def _add_sentence(index: _Index, gold: Sentence, predictions: Sequence[Sentence]
     groups, entries = [], []
 
     def label(prefix: str, mwe: MWE, note: str = "") -> str:
-        return f"{prefix} {mwe.category}{note}: {' '.join(gold.words_of(mwe))}"
+        words = join_words([word.form for word in gold.cited_words(mwe.positions)])
+        return f"{prefix} {mwe.category}{note}: {isolated(words)}"
 
     for system, predicted in enumerate(predictions):
         marks = []

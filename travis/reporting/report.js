@@ -8,10 +8,11 @@ const HALF_SPACE = /\u200c/g;
 const fold = (text) => [...text.normalize("NFC")].map((letter) => letters[letter] ?? letter).join("").toLowerCase().replace(/\s+/g, " ");
 let wanted = {};
 let matching = [];
+let needle = "";
 
 // A half-space is found as itself, as a space, or as nothing.
-function searchable(row) {
-  const text = fold([row.text, ...row.mwes.flatMap((mwe) => names[mwe.expression])].join("\0"));
+function searchable(...parts) {
+  const text = fold(parts.join("\0"));
   return `${text.replace(HALF_SPACE, "")}\0${text.replace(HALF_SPACE, " ")}`;
 }
 
@@ -25,10 +26,18 @@ function fits(mwe) {
   );
 }
 
+const hasText = (mwe) => (mwe.searchable ??= searchable(mwe.words, ...names[mwe.expression])).includes(needle);
+
+// A search that finds some of a sentence's MWEs means those, and not its others.
+function wantedOf(row) {
+  const found = needle ? row.mwes.filter(hasText) : [];
+  return (found.length ? found : row.mwes).filter(fits);
+}
+
 const filtersMwes = () => Object.values(wanted).some(Boolean);
 
 function emphasise(item, row) {
-  const marks = new Set(row.mwes.filter(fits).flatMap((mwe) => mwe.marks));
+  const marks = new Set(wantedOf(row).flatMap((mwe) => mwe.marks));
   const ofOthers = new Set(row.mwes.filter((mwe) => wanted.system && mwe.kind !== "missed" && mwe.system !== Number(wanted.system)).map((mwe) => mwe.marks[0]));
   for (const cell of item.querySelectorAll("[data-mark]")) {
     const mark = Number(cell.dataset.mark);
@@ -48,11 +57,11 @@ function showMore() {
 
 function filter() {
   const { text, ...others } = Object.fromEntries(new FormData(form));
-  const needle = fold(text.trim()).replace(HALF_SPACE, "");
+  needle = fold(text.trim()).replace(HALF_SPACE, "");
   wanted = others;
-  matching = rows.filter((row) => (!filtersMwes() || row.mwes.some(fits)) && (!needle || (row.searchable ??= searchable(row)).includes(needle)));
+  matching = rows.filter((row) => (!filtersMwes() || wantedOf(row).length) && (!needle || row.mwes.some(hasText) || (row.searchable ??= searchable(row.text)).includes(needle)));
   // A gold MWE that several systems missed is one mark, and counts once.
-  const mwes = matching.reduce((sum, row) => sum + new Set(row.mwes.filter(fits).map((mwe) => mwe.marks[0])).size, 0);
+  const mwes = matching.reduce((sum, row) => sum + new Set(wantedOf(row).map((mwe) => mwe.marks[0])).size, 0);
   count.textContent = `${matching.length} of ${rows.length} sentences` + (filtersMwes() ? `, with ${mwes} matching MWE${mwes === 1 ? "" : "s"}` : "");
   chosen.hidden = !wanted.expression;
   chosen.textContent = wanted.expression ? `“${names[wanted.expression][0]}” ✕` : "";

@@ -1,6 +1,7 @@
 """A sentence under review, and what a reviewer can do to it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import BaseModel
@@ -13,8 +14,8 @@ from travis.support import limits
 from travis.support.stored import Stored
 
 # Until they are decided: above the threshold, below it, or in only one of two files.
-Status = Literal["proposed", "doubtful", "disputed", "accepted", "rejected"]
-DECIDED = ("accepted", "rejected")
+Status = Literal["proposed", "doubtful", "disputed", "accepted", "rejected", "literal"]
+DECIDED = ("accepted", "rejected", "literal")
 _LEAST_SHOWN = 0.1
 
 
@@ -34,8 +35,43 @@ class State(Stored):
     done: bool = False
 
     def annotate(self, sentence: Sentence) -> Sentence:
+        """With the accepted MWEs. A literal use, and a rejected hit, are NotMWE.
+
+        In a confirmed sentence a rejection needs no mark, since no unmarked word is in an MWE.
+        """
         mwes = {MWE(tuple(i.positions), i.category) for i in self.items if i.status == "accepted"}
+        taken = {position for mwe in mwes for position in mwe.positions}
+        denied = (
+            item
+            for item in self.items
+            if item.status == "literal"
+            or (item.status == "rejected" and not self.done and taken.isdisjoint(item.positions))
+        )
+        accepted = {mwe.positions for mwe in mwes}
+        mwes |= {
+            MWE(tuple(i.positions), NOT_MWE) for i in denied if tuple(i.positions) not in accepted
+        }
         return Sentence(sentence.tokens, tuple(mwes), self.done, sentence.text, sentence.block)
+
+    @classmethod
+    def as_annotated(cls, sentence: Sentence, earlier: "State") -> "State":
+        """The state that gives this annotation, which someone wrote by hand."""
+        spans = with_canonical_forms(sentence, sentence.language).spans
+        known = {(tuple(item.positions), item.category): item for item in earlier.items}
+        items = []
+        for span in spans:
+            status: Status = "literal" if span.category == NOT_MWE else "accepted"
+            same = next((i for (at, _), i in known.items() if at == span.positions), None)
+            category = (same.category if same else "VID") if status == "literal" else span.category
+            item = same or _item(sentence, span, status, "added")
+            items.append(item.model_copy(update={"status": status, "category": category}))
+        marked = {span.positions for span in spans}
+        for item in (item for item in earlier.items if tuple(item.positions) not in marked):
+            is_dropped = item.status in ("accepted", "literal") or (
+                sentence.annotated and item.status != "doubtful"
+            )
+            items.append(item.model_copy(update={"status": "rejected"}) if is_dropped else item)
+        return cls(items=items, done=sentence.annotated)
 
 
 def _item(sentence: Sentence, mwe: MWE, status: Status, origin: str = "") -> Item:
@@ -55,8 +91,13 @@ def from_prediction(sentence: Sentence, threshold: float) -> tuple[State, float]
     items = [
         _item(sentence, mwe, "proposed" if confidence >= threshold else "doubtful")
         for mwe, confidence in zip(sentence.mwes, confidences, strict=True)
-        if confidence >= min(threshold, _LEAST_SHOWN)
+        if confidence >= min(threshold, _LEAST_SHOWN) and mwe.category != NOT_MWE
     ]
+    # A model's literal use is a candidate that it doubts, and a file's is a decision.
+    taken = {mwe.positions for mwe in sentence.mwes if mwe.category != NOT_MWE}
+    for use in (use for use in sentence.literal if use.positions not in taken):
+        status: Status = "literal" if use.confidence is None else "doubtful"
+        items.append(_item(sentence, replace(use, category="VID", confidence=None), status))
     return State(items=items), sum(min(p, 1 - p) for p in confidences) + 1e-3 * bool(items)
 
 
@@ -83,7 +124,7 @@ def from_two(first: Sentence, second: Sentence, accept_agreed: bool) -> tuple[St
 class Edit(BaseModel):
     """`item` is an index into the sentence's items, and `word` a position."""
 
-    action: Literal["accept", "reject", "category", "word", "add", "confirm"]
+    action: Literal["accept", "reject", "literal", "category", "word", "add", "confirm"]
     item: int = -1
     word: int = -1
     category: str = ""
@@ -105,7 +146,9 @@ def apply_edit(state: State, edit: Edit, sentence: Sentence) -> str:
     if not 0 <= edit.item < len(state.items):
         raise UsageError("choose an MWE first")
     item = state.items[edit.item]
-    item.status = "rejected" if edit.action == "reject" else "accepted"
+    before = item.expression
+    verdicts: dict[str, Status] = {"reject": "rejected", "literal": "literal"}
+    item.status = verdicts.get(edit.action, "accepted")
     if edit.action == "category":
         item.category = edit.category
     elif edit.action == "word":
@@ -116,7 +159,15 @@ def apply_edit(state: State, edit: Edit, sentence: Sentence) -> str:
         item.positions = positions
     if edit.action == "word" or item.origin == "added":
         item.expression = _named(item.positions, item.category, sentence).expression
-    verb = {"category": "recategorise", "word": "change a word of"}.get(edit.action, edit.action)
+    # The same words are one MWE, in one category.
+    for other in state.items if item.status == "accepted" and edit.action != "word" else ():
+        if other is not item and other.positions == item.positions:
+            other.status = "rejected"
+    if edit.action == "word":
+        word = sentence.tokens[edit.word].form
+        change = f"add “{word}” to" if edit.word in item.positions else f"cut “{word}” from"
+        return f"{change} “{before}”"
+    verb = {"category": "recategorise", "literal": "mark as literal"}.get(edit.action, edit.action)
     return f"{verb} “{item.expression}”"
 
 

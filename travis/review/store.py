@@ -1,9 +1,11 @@
 """A review in SQLite. Each decision is one transaction, on disk before it returns."""
 
+from dataclasses import replace
 import io
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from itertools import tee
 from pathlib import Path
@@ -16,10 +18,9 @@ from travis.review.decisions import DECIDED, Edit, State, apply_edit, check_cate
 from travis.sentence import Sentence, Token
 from travis.support.files import staged_file
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE = "review.sqlite"
-_SCHEMA = f"""
-PRAGMA user_version = {FORMAT_VERSION};
+_SCHEMA = """
 CREATE TABLE facts (json TEXT NOT NULL);
 CREATE TABLE sentences (
     id INTEGER PRIMARY KEY, source TEXT, language TEXT, tokens TEXT, cupt TEXT, doubt REAL,
@@ -35,6 +36,12 @@ CREATE TABLE decisions (
     before TEXT, undone INTEGER DEFAULT 0
 );
 """
+# What version 2 adds: the expressions that are never to be marked, and how each output was left.
+_ADDED = (
+    "CREATE TABLE barred (expression TEXT PRIMARY KEY)",
+    "CREATE TABLE written (name TEXT PRIMARY KEY, content BLOB)",
+    f"PRAGMA user_version = {FORMAT_VERSION}",
+)
 
 
 class Stale(TravisError):
@@ -63,7 +70,7 @@ def create_store(path: Path, starts: Iterable[Start], facts: dict[str, Any]) -> 
     rows, others = tee(start for start in starts if start.sentence.tokens)
     blind = (start.sentence.without_annotation() for start in others)
     with staged_file(path) as staging, closing(sqlite3.connect(staging)) as database, database:
-        database.executescript(_SCHEMA)
+        database.executescript(_SCHEMA + ";".join(_ADDED))
         number = 0
         for number, (start, cupt) in enumerate(
             zip(rows, format_cupt(blind, complete=True), strict=False), 1
@@ -93,11 +100,7 @@ def _write(database: sqlite3.Connection, number: int, state: State) -> None:
     database.execute("DELETE FROM hits WHERE sentence = ?", [number])
     database.executemany(
         "INSERT INTO hits VALUES (?, ?, ?, ?, ?)",
-        (
-            (item.expression, number, index, item.status, item.confidence)
-            for index, item in enumerate(state.items)
-            if item.status != "doubtful"
-        ),
+        ((i.expression, number, n, i.status, i.confidence) for n, i in enumerate(state.items)),
     )
 
 
@@ -111,6 +114,20 @@ def _row(database: sqlite3.Connection, column: str, value: int) -> Row:
     return Row(number, rank, version, source, sentence, State.model_validate_json(state))
 
 
+def _upgrade(database: sqlite3.Connection) -> None:
+    """From version 1, which barred what had every hit rejected, and listed no doubtful hits."""
+    if database.execute("PRAGMA user_version").fetchone()[0] == FORMAT_VERSION:
+        return
+    for statement in _ADDED:
+        database.execute(statement)
+    database.execute(
+        "INSERT INTO barred "
+        "SELECT expression FROM hits GROUP BY expression HAVING min(status = 'rejected')"
+    )
+    for number, state in database.execute("SELECT id, state FROM sentences").fetchall():
+        _write(database, number, State.model_validate_json(state))
+
+
 class Store:
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -122,6 +139,9 @@ class Store:
             self.facts: dict[str, Any] = json.loads(
                 database.execute("SELECT json FROM facts").fetchone()[0]
             )
+        if version < FORMAT_VERSION:
+            with self._open(writing=True) as database:
+                _upgrade(database)
 
     @contextmanager
     def _open(self, writing: bool = False) -> Iterator[sqlite3.Connection]:
@@ -163,8 +183,8 @@ class Store:
     def expressions(self) -> list[tuple[str, int, int]]:
         """Each with its number of hits, and of undecided ones. The least certain come first."""
         return self._query(
-            "SELECT expression, count(*), sum(status NOT IN (?, ?)) FROM hits GROUP BY expression "
-            "ORDER BY avg(coalesce(confidence, status != 'disputed')), count(*) DESC, expression",
+            "SELECT expression, count(*), sum(status NOT IN (?, ?, ?)) FROM hits GROUP BY expression "
+            "ORDER BY min(status = 'doubtful'), avg(coalesce(confidence, status != 'disputed')), count(*) DESC, expression",
             *DECIDED,
         )
 
@@ -191,7 +211,7 @@ class Store:
             raise UsageError("all hits can be accepted, rejected or given a category")
         if edit.action == "category":
             check_category(edit.category)
-        spared = ("doubtful", "rejected", "rejected" if edit.action == "category" else "accepted")
+        spared = ["rejected", "literal", "doubtful" if edit.action == "category" else "accepted"]
 
         def change(row: Row) -> str:
             for index, item in enumerate(row.state.items):
@@ -226,10 +246,35 @@ class Store:
         for sentence, (_, state) in zip(read_table(lines, FILE), rows, strict=True):
             yield State.model_validate_json(state).annotate(sentence)
 
-    def rejected_expressions(self) -> list[str]:
-        """Those of which every hit was rejected."""
-        query = "SELECT expression FROM hits GROUP BY expression HAVING min(status = 'rejected')"
-        return [expression for (expression,) in self._query(query)]
+    def barred(self) -> list[str]:
+        return [text for (text,) in self._query("SELECT expression FROM barred ORDER BY 1")]
+
+    def bar(self, added: Iterable[str] = (), removed: Iterable[str] = ()) -> None:
+        with self._open(writing=True) as database:
+            database.executemany("INSERT OR IGNORE INTO barred VALUES (?)", zip(added))
+            database.executemany("DELETE FROM barred WHERE expression = ?", zip(removed))
+
+    def written(self, name: str) -> bytes | None:
+        """An output as it was last written, by which a change by hand is told."""
+        found = self._query("SELECT content FROM written WHERE name = ?", name)
+        return zlib.decompress(found[0][0]) if found else None
+
+    def note_written(self, name: str, content: bytes) -> None:
+        with self._open(writing=True) as database:
+            packed = zlib.compress(content, 1)
+            database.execute("INSERT OR REPLACE INTO written VALUES (?, ?)", (name, packed))
+
+    def take_in(self, edited: Mapping[int, Sentence]) -> None:
+        """Annotations by the sentences' numbers, as one decision that can be undone."""
+
+        def change(row: Row) -> str:
+            sentence = replace(edited[row.id], language=row.sentence.language)
+            state = State.as_annotated(sentence, row.state)
+            row.state.items, row.state.done = state.items, state.done
+            return "take in the edits by hand"
+
+        with self._open(writing=True) as database:
+            _decide(database, [_row(database, "id", number) for number in edited], change)
 
 
 def _decide(database: sqlite3.Connection, rows: list[Row], change: Callable[[Row], str]) -> None:

@@ -2,8 +2,9 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from travis.sentence import Sentence
 from travis.support import limits
@@ -12,6 +13,7 @@ from travis.systems.identifier import Identifier
 # How long the first request waits for company, as a share of the last batch's time, and at most.
 _PATIENCE, _LONGEST_WAIT = 0.1, 0.02
 _BATCH_CHARACTERS = 20_000
+Result = TypeVar("Result")
 
 
 class QueueFull(Exception):
@@ -36,7 +38,8 @@ class Batcher:
     def __init__(self, model: Identifier) -> None:
         self._model = model
         self._jobs: list[_Job] = []
-        self._characters = 0
+        self._characters = self._waiting = 0
+        self._turn = asyncio.Lock()
         self._worker: asyncio.Task[None] | None = None
         self._last_size, self._last_seconds = 1, 0.0
 
@@ -53,6 +56,17 @@ class Batcher:
             self._worker = asyncio.create_task(self._work())
         return await job.answer
 
+    async def alone(self, work: Callable[[], Result]) -> Result:
+        """Work that has the model to itself, between two batches."""
+        if self._waiting >= limits.QUEUED_UPLOADS:
+            raise QueueFull
+        self._waiting += 1
+        try:
+            async with self._turn:
+                return await asyncio.to_thread(work)
+        finally:
+            self._waiting -= 1
+
     async def _work(self) -> None:
         clock = asyncio.get_running_loop().time
         while self._jobs:
@@ -67,7 +81,8 @@ class Batcher:
                 batch.append(job)
                 characters += job.characters
             started = clock()
-            results = await asyncio.to_thread(self._run, batch)
+            async with self._turn:
+                results = await asyncio.to_thread(self._run, batch)
             self._last_size, self._last_seconds = len(self._jobs), clock() - started
             self._jobs, self._characters = self._jobs[len(batch) :], self._characters - characters
             for job, result in zip(batch, results, strict=True):

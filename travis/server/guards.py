@@ -46,15 +46,16 @@ class Guard:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         headers, body = Headers(scope=scope), bytearray()
-        too_large = 413, f"the body is over the limit of {limits.REQUEST_BYTES:,} bytes"
+        most = limits.UPLOAD_BYTES if scope["path"] == "/predict/file" else limits.REQUEST_BYTES
+        too_large = 413, f"the body is over the limit of {most:,} bytes"
         refusal = self._refusal(headers)
-        if int(headers.get("content-length", 0)) > limits.REQUEST_BYTES:
+        if int(headers.get("content-length", 0)) > most:
             refusal = refusal or too_large
         while not refusal:
             if (message := await receive())["type"] == "http.disconnect":
                 return
             body += message.get("body", b"")
-            if len(body) > limits.REQUEST_BYTES:
+            if len(body) > most:
                 refusal = too_large
             elif not message.get("more_body"):
                 break
@@ -80,5 +81,8 @@ class Guard:
         if not (is_loopback(name) or is_address or name in self._names):
             return 403, "this Host is not the server's; start it with --allow-host NAME"
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
-            return 403, "requests from another site's pages are refused"
+            return 403, (
+                "requests from another site's pages are refused. Behind a proxy, pass the Host on "
+                "(nginx: proxy_set_header Host $http_host) and start with --allow-host NAME"
+            )
         return None

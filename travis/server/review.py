@@ -7,13 +7,16 @@ from fastapi import FastAPI, Path, Request
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
+from travis.categories import EDITION_2, describe_category
 from travis.drawing import Mark, draw
 from travis.review.decisions import Edit, Item
 from travis.review.store import Row, Stale, Store
 from travis.server.running import new_app
+from travis.support import limits
 
 _SHOWN_HITS = 200
 _SIGNS = {"proposed": "", "doubtful": "? ", "disputed": "? ", "accepted": "✓ ", "rejected": "✗ "}
+_SIGNS["literal"] = "literal: "
 Rank = Annotated[int, Path(ge=0, lt=2**31)]
 
 
@@ -25,12 +28,20 @@ class ExpressionEdit(Edit):
     expression: str
 
 
+class Bar(BaseModel):
+    expression: str = Field(max_length=limits.ENTRY_CHARACTERS, pattern=r"^[^\n\r]+$")
+    barred: bool
+
+
 class Undo(BaseModel):
     decision: int = Field(ge=0, lt=2**62)
 
 
 def _mark(item: Item, index: int) -> Mark:
-    return Mark(tuple(item.positions), _SIGNS[item.status] + item.category, item.status, index)
+    side = f" ({item.origin})" * (item.origin in ("A", "B"))
+    return Mark(
+        tuple(item.positions), _SIGNS[item.status] + item.category + side, item.status, index
+    )
 
 
 def _view(row: Row, only: int | None = None) -> dict[str, Any]:
@@ -49,7 +60,10 @@ def create_app(store: Store, commands: dict[str, str], on_change: Callable[[], N
     @app.get("/api/review")
     def review() -> dict[str, Any]:
         facts = {key: store.facts[key] for key in ("categories", "sides")}
-        return {**facts, "commands": commands, "first": store.next_open(0) or 1}
+        legend = {
+            name: describe_category(name) for name in (*facts["categories"], *sorted(EDITION_2))
+        }
+        return {**facts, "legend": legend, "commands": commands, "first": store.next_open(0) or 1}
 
     @app.get("/api/sentences/{rank}")
     def sentence(rank: Rank) -> dict[str, Any]:
@@ -74,13 +88,19 @@ def create_app(store: Store, commands: dict[str, str], on_change: Callable[[], N
         found = [
             _view(row, item) | {"item": item} for row, item in store.hits(expression, _SHOWN_HITS)
         ]
-        return {"hits": found, "progress": store.progress()}
+        return {"hits": found, "progress": store.progress(), "barred": expression in store.barred()}
 
     @app.post("/api/hits")
     def edit_hits(edit: ExpressionEdit) -> dict[str, Any]:
         store.edit_all(edit.expression, edit)
         on_change()
         return hits(edit.expression)
+
+    @app.post("/api/barred")
+    def bar(body: Bar) -> dict[str, Any]:
+        store.bar([body.expression] * body.barred, [body.expression] * (not body.barred))
+        on_change()
+        return hits(body.expression)
 
     @app.post("/api/undo")
     def undo(body: Undo) -> dict[str, int]:

@@ -17,6 +17,7 @@ from travis.server.guards import Guard, is_loopback
 
 log = logging.getLogger(__name__)
 
+LONE_SURROGATE = "the request holds a lone surrogate, which is no text"
 PAGES = Path(__file__).with_name("pages")
 
 
@@ -48,10 +49,16 @@ def new_app(page: str, description: str = "") -> FastAPI:
     def refuse(_: Request, error: TravisError) -> JSONResponse:
         return JSONResponse({"detail": str(error)}, 422)
 
+    @app.exception_handler(UnicodeError)
+    def refuse_surrogate(_: Request, error: UnicodeError) -> JSONResponse:
+        return JSONResponse({"detail": LONE_SURROGATE}, 400)
+
     @app.exception_handler(RequestValidationError)
     def explain(_: Request, error: RequestValidationError) -> JSONResponse:
         """Without FastAPI's echo of the input, which may be large, or no valid text."""
         first = error.errors()[0]
+        if first["type"] == "string_unicode":
+            return JSONResponse({"detail": LONE_SURROGATE}, 400)
         place = ".".join(map(str, first["loc"])).encode("utf-8", "replace").decode()[:100]
         return JSONResponse({"detail": f"{place or 'the body'}: {first['msg']}"}, 422)
 

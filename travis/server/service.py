@@ -1,51 +1,40 @@
 """The routes of `travis serve`."""
 
 import json
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 import jinja2
 from fastapi import FastAPI, HTTPException, Request
+from fastapi import Query as Parameters
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import ValidationError
 
 from travis import __version__
-from travis.drawing import Mark, draw
+from travis.categories import NOT_MWE, describe_category
+from travis.drawing import Mark, draw, isolated
+from travis.language.codes import AUTO
 from travis.sentence import Sentence
 from travis.server.batching import Batcher, QueueFull
-from travis.server.running import PAGES, new_app
+from travis.server.hints import hints
+from travis.server.running import LONE_SURROGATE, PAGES, new_app
+from travis.server.schemas import EXAMPLE_ANSWER, Answer, Answers, FileQuery, Health, Query, Refusal
+from travis.server.uploads import read_upload
 from travis.support import limits
 from travis.systems.identifier import Identifier
 
-
-class Query(BaseModel):
-    """Either `text` or `texts`."""
-
-    model_config = ConfigDict(extra="forbid", strict=True)
-
-    text: str | None = Field(None, description="Raw text, of any number of sentences.")
-    texts: Annotated[list[str], Field(max_length=10_000)] | None = Field(
-        None, description="Several texts, in place of text."
-    )
-    lang: str | None = Field(None, pattern="^[A-Za-z]{2,3}$", description="A code such as EN.")
-    threshold: float | None = Field(None, ge=0, le=1, description="The least confidence.")
-    categories: str | None = Field(None, max_length=500, description="all, verbal, or VID,IRV.")
-    html: bool = Field(False, description="Add each sentence's drawing.")
-
-    @model_validator(mode="after")
-    def _has_one_input(self) -> Self:
-        if (self.text is None) == (self.texts is None):
-            raise ValueError('give either "text" or "texts"')
-        return self
-
-
+_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 _EXAMPLE = {"text": "She gave it up."}
 _RESPONSES: dict[int | str, dict[str, Any]] = {
     200: {
+        "model": Answer | Answers,
+        "content": {"application/json": {"example": EXAMPLE_ANSWER}},
         "description": 'For text, {"sentences": [...]}; for texts, {"results": [{"sentences": '
         "[...]}]}. A sentence has text, words, offsets and mwes. An MWE has positions, words, "
-        "category, confidence, offsets and canonical. Offsets count characters."
+        "category, category_name, confidence, offsets, canonical and meanings. Offsets count "
+        "characters.",
     },
+    400: {"description": "The body holds a lone surrogate, which is no text."},
     403: {"description": "The Host or the Origin is foreign."},
     413: {"description": f"The body is over {limits.REQUEST_BYTES:,} bytes."},
     422: {"description": "The body or its text cannot be used; detail says why."},
@@ -53,12 +42,19 @@ _RESPONSES: dict[int | str, dict[str, Any]] = {
 }
 
 
+_RESPONSES |= {code: {"model": Refusal, **own} for code, own in _RESPONSES.items() if code != 200}
+
+
 def _record(sentence: Sentence, html: bool) -> dict[str, Any]:
     marks = [
-        Mark(m.positions, f"{sentence.canonical_of(m)} · {m.category} {m.confidence:.2f}", key=n)
+        Mark(
+            m.positions,
+            f"{isolated(sentence.canonical_of(m))} · {m.category} {m.confidence:.2f}",
+            key=n,
+        )
         for n, m in enumerate(sentence.mwes if html else ())
     ]
-    return sentence.to_dict() | ({"html": draw(sentence.words, [marks])} if html else {})
+    return sentence.to_dict() | ({"html": draw(sentence.written_words, [marks])} if html else {})
 
 
 def create_app(model: Identifier) -> FastAPI:
@@ -76,21 +72,61 @@ def create_app(model: Identifier) -> FastAPI:
             # Whatever its content type, so that a bare `curl -d` works.
             query = Query.model_validate_json(await request.body())
         except ValidationError as error:
+            if "surrogate" in str(error) or "hex escape" in str(error):
+                raise HTTPException(400, LONE_SURROGATE) from None
             raise RequestValidationError(error.errors()) from error
         texts = [query.text or ""] if query.texts is None else query.texts
         options = {
             "language": query.lang,
             "threshold": query.threshold,
             "categories": query.categories,
+            "literal": query.literal,
         }
         try:
             tagged = await batcher.predict(texts, **options)
         except QueueFull:
             raise HTTPException(429, "the queue is full; try again", {"Retry-After": "1"}) from None
-        results = [{"sentences": [_record(s, query.html) for s in text]} for text in tagged]
+        results: list[dict[str, Any]] = [
+            {"sentences": [_record(s, query.html) for s in text]} for text in tagged
+        ]
+        if query.html and query.text:
+            results[0]["hints"] = hints(model, query.text, tagged[0])
         return JSONResponse(results[0] if query.texts is None else {"results": results})
 
-    @app.get("/health")
+    @app.post(
+        "/predict/file",
+        responses={code: own for code, own in _RESPONSES.items() if code != 400}
+        | {
+            413: {
+                "model": Refusal,
+                "description": f"The file is over {limits.UPLOAD_BYTES:,} bytes.",
+            }
+        },
+        openapi_extra={"requestBody": {"required": True, "content": _FILE}},
+    )
+    async def predict_file(
+        request: Request, query: Annotated[FileQuery, Parameters()]
+    ) -> JSONResponse:
+        """Find the MWEs of a document, whose bytes are the body. Its name tells its format."""
+        content = await request.body()
+        options = query.model_dump(include={"threshold", "categories", "literal"})
+
+        def work() -> dict[str, Any]:
+            given = read_upload(model, content, query)
+            tagged = model.predict(given, language=query.lang, **options)
+            text = " ".join(sentence.text or "" for sentence in tagged[:50])
+            records = [_record(sentence, query.html) for sentence in tagged]
+            return {"sentences": records} | (
+                {"hints": hints(model, text, tagged)} if query.html else {}
+            )
+
+        try:
+            return JSONResponse(await batcher.alone(work))
+        except QueueFull:
+            raise HTTPException(429, "the queue is full; try again", {"Retry-After": "1"}) from None
+
+    @app.head("/health", include_in_schema=False)
+    @app.get("/health", responses={200: {"model": Health}})
     async def health() -> dict[str, Any]:
         """The model, its thresholds and the server's limits."""
         return {
@@ -102,7 +138,13 @@ def create_app(model: Identifier) -> FastAPI:
             "categories": model.categories,
             "threshold": model.threshold,
             "thresholds": {code: model.threshold_for(code) for code in model.languages},
-            "limits": {"body_bytes": limits.REQUEST_BYTES, "queue": limits.QUEUED_REQUESTS},
+            "limits": {
+                "body_bytes": limits.REQUEST_BYTES,
+                "upload_bytes": limits.UPLOAD_BYTES,
+                "queue": limits.QUEUED_REQUESTS,
+            },
+            "detects_language": model.pipeline.defaults.language == AUTO,
+            "legend": {name: describe_category(name) for name in (*model.categories, NOT_MWE)},
         }
 
     @app.get("/docs", include_in_schema=False)

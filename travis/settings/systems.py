@@ -57,6 +57,7 @@ class BertSettings(Settings):
     dropout: Annotated[float, Field(ge=0, lt=1)] | None = None
     encoder_layers: Count | None = None
     sources: list[str] = []
+    span_classifier: bool = False
 
 
 class SvmSettings(Settings):

@@ -88,8 +88,11 @@ def _rows(measures: list[tuple[str, dict[str, Any]]]) -> list[list[Any]]:
 
 
 def is_non_commercial(record: dict[str, Any]) -> bool:
+    """By each corpus's stated terms, or without any by its README."""
     corpora = [*record["corpora"], *record.get("inherited_corpora", [])]
-    return any(_NON_COMMERCIAL.search(corpus["licence"]) for corpus in corpora)
+    stated = {(c["edition"], c["language"]): c["terms"] for c in corpora if "terms" in c}
+    terms = (stated.get((c["edition"], c["language"]), c["licence"]) for c in corpora)
+    return any(map(_NON_COMMERCIAL.search, terms))
 
 
 def _metadata(record: dict[str, Any], name: str, results: list[Any]) -> ModelCardData:

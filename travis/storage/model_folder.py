@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from safetensors import numpy as safe_numpy
 
-from travis.errors import ModelError, TravisError, summarise
+from travis.errors import DamagedModel, ModelError, TravisError, summarise
 from travis.language.facts import base_code
 from travis.support.files import read_json, write_json
 from travis.support.stored import Stored
@@ -25,6 +25,7 @@ LOCAL_PATHS = "local.json"
 DEV_LOGITS = "dev_logits.safetensors"
 PRIVATE_FILES = (LOCAL_PATHS, DEV_LOGITS)
 WEIGHTS = "model.safetensors"
+LAYER_HEAD = "layers.safetensors"
 EXPORT_RECORD = "export.json"
 EXPORT_FILES = tuple(f"model.{v}.onnx{data}" for v in ("fp32", "int8") for data in ("", ".data"))
 # People edit these, and we rewrite some, so they have no checksum.
@@ -144,7 +145,7 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def damaged(path: Path, cause: str) -> ModelError:
-    return ModelError(f"{path}: damaged ({cause}); copy, download or train the model again")
+    return DamagedModel(f"{path}: damaged ({cause}); copy, download or train the model again")
 
 
 class ModelFolder:
@@ -162,6 +163,10 @@ class ModelFolder:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "keeper": None}
+
+    def whole(self) -> "ModelFolder":
+        """The folder with the weights, which one in the ready models' cache may lack."""
+        return self
 
     def has(self, name: str) -> bool:
         return (self.path / name).is_file()

@@ -103,7 +103,7 @@ def inherited_corpora(parents: Iterable[Path], data: TrainingData) -> list[dict[
     direct = len(known)
     for record in records:
         for credit in (*record.get("corpora", []), *record.get("inherited_corpora", [])):
-            if credit not in known:
+            if not any(credit.items() <= other.items() for other in known):
                 known.append(credit)
     return known[direct:]
 

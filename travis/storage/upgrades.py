@@ -1,11 +1,13 @@
 """The one place that knows older model folders, and presents them as today's."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from travis.corpora.normalizer import Normalizer
+from travis.language.facts import facts_of
 from travis.language.spelling import compose, normalise, variants_of
-from travis.lexicon.expression_types import ExpressionTypes
+from travis.lexicon.expression_types import ExpressionType, ExpressionTypes
 from travis.lexicon.lemmatizer import LookupLemmatizer
 from travis.sentence import Token
 from travis.storage.model_folder import ModelFolder
@@ -21,6 +23,19 @@ def normalizer_of(folder: ModelFolder, lookup: LookupLemmatizer | None) -> Norma
 def expression_types_of(folder: ModelFolder) -> ExpressionTypes:
     """A model of a1d8c26 has no file of expression types, but its own files name them."""
     return ExpressionTypes.from_keys(_expressions(folder))
+
+
+def with_current_names(types: ExpressionTypes, language: str | None) -> ExpressionTypes:
+    """A model of 3ac13ea joined bare lemmas. Where that is not how a dictionary cites, and where a
+    lemmatizer's notation shows, its names give way to those made by rule.
+    """
+    if not types.by_convention:
+        facts = facts_of(language)
+        is_plain = not (facts.infinitives or facts.contractions or facts.reflexives)
+        for key, (category, name) in types.types.items():
+            if name and (not is_plain or re.search(r"\w[+|#]\w", name)):
+                types.types[key] = ExpressionType(category)
+    return types
 
 
 def _expressions(folder: ModelFolder) -> Iterator[tuple[Sequence[str], str]]:

@@ -14,4 +14,5 @@ REQUEST_BYTES = 1_000_000
 UPLOAD_BYTES = 20_000_000
 # Of the requests that a server has taken and not yet answered.
 QUEUED_REQUESTS = 128
+QUEUED_UPLOADS = 4
 QUEUED_CHARACTERS = 2_000_000

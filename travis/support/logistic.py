@@ -22,6 +22,7 @@ def fit_logistic(
     labels: Sequence[bool],
     prior: np.ndarray,
     l2_strength: np.ndarray,
+    importance: Sequence[float] | None = None,
 ) -> list[float]:
     """Logistic regression that is drawn to `prior`, not to zero, so that little data is safe.
 
@@ -29,18 +30,19 @@ def fit_logistic(
     """
     x = np.array(features, dtype=float).reshape(-1, len(prior))
     y = np.array(labels, dtype=float)
+    counts = np.ones(len(y)) if importance is None else np.array(importance)
 
     def loss(w: np.ndarray) -> float:
         scores = x @ w
         return float(
-            (np.logaddexp(0, scores) - y * scores).sum() + l2_strength @ (w - prior) ** 2 / 2
+            counts @ (np.logaddexp(0, scores) - y * scores) + l2_strength @ (w - prior) ** 2 / 2
         )
 
     weights = prior.astype(float)
     for _ in range(50):
         p = sigmoid(x @ weights)
-        gradient = x.T @ (p - y) + l2_strength * (weights - prior)
-        step = np.linalg.solve((x.T * (p * (1 - p))) @ x + np.diag(l2_strength), gradient)
+        gradient = x.T @ (counts * (p - y)) + l2_strength * (weights - prior)
+        step = np.linalg.solve((x.T * (counts * p * (1 - p))) @ x + np.diag(l2_strength), gradient)
         current = loss(weights)
         while loss(weights - step) > current and np.abs(step).max() > 1e-9:
             step /= 2

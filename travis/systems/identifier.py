@@ -325,7 +325,7 @@ class Identifier(ABC):
     def stored(self) -> ModelFolder:
         if self.folder is None:
             raise ModelError("this model has no folder; get it from travis.load or travis.Trainer")
-        return self.folder
+        return self.folder.whole()
 
     def __call__(self, rows: Mapping[str, Any]) -> dict[str, Any]:
         """For `Dataset.map`, batched or not: reads `tokens`, and adds `predicted_mwes`."""

@@ -4,13 +4,10 @@ import logging
 from collections.abc import Sequence
 
 from travis.language.codes import AUTO
-from travis.language.detection import are_close, detect
-from travis.language.facts import base_code, facts_of
+from travis.language.detection import are_close, contradiction, detect
+from travis.language.facts import facts_of
 
 log = logging.getLogger(__name__)
-
-# A named language is doubted only on so much text.
-_LETTERS_TO_CONTRADICT = 60
 
 
 def _spoken(code: str) -> str:
@@ -27,10 +24,7 @@ class LanguageChooser:
         """`given` is a code, AUTO or None, and `known` are the model's languages."""
         if given == AUTO:
             return self._detected(sample, name, known)
-        # The detector cannot vouch for a language that it lacks.
-        checks = self.checks and base_code(given) not in ("", "EGY", "GRC")
-        found = detect(sample, _LETTERS_TO_CONTRADICT) if checks else None
-        if given and found and not are_close(found, given):
+        if given and self.checks and (found := contradiction(sample, given)):
             message = "%s seems to be in %s, and not in %s; correct --lang, or leave it out"
             self._say(logging.WARNING, message, name, _spoken(found), _spoken(given))
         return given

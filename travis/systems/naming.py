@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from travis.categories import NOT_MWE
-from travis.language.citation import NOTATION
 from travis.lexicon.expression_types import name_of, words_at
 from travis.lexicon.identity import expression_key
 from travis.sentence import MWE, Sentence
@@ -27,5 +26,4 @@ def named(sentence: Sentence, mwe: MWE, resources: LanguageResources, lists: Use
 
 def _trained_name(sentence: Sentence, mwe: MWE, resources: LanguageResources) -> str | None:
     known = resources.types.get(words_at(sentence, mwe.positions, resources.lookup))
-    name = known.canonical if known else None
-    return name if name and not NOTATION.search(name) else None
+    return known.canonical if known else None

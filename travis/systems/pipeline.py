@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple, Protocol
 
-from travis.categories import unwanted_categories
+from travis.categories import EDITION_2, unwanted_categories
 from travis.corpora.fingerprints import Overlap
 from travis.corpora.normalizer import Normalizer
 from travis.errors import UsageError
@@ -148,6 +148,21 @@ class Pipeline:
         resources = self.resources(spelled.language)
         mwes = tuple(named(spelled, mwe, resources, self.lists) for mwe in sentence.spans)
         return replace(sentence, mwes=mwes, literal=(), language=spelled.language)
+
+    def describe_all(self, sentences: Sentences, language: str | None) -> Iterator[Sentence]:
+        """As `stream` would give the sentences, had the system found their own MWEs."""
+        for buffer in self._buffers(sentences, language):
+            for given, spelled in zip(filter(len, buffer.given), buffer.spelled, strict=True):
+                own = self.describe(given, spelled.language)
+                known = {*EDITION_2, *(mwe.category for mwe in own.mwes)}
+                wanted, least = self.defaults.categories, self.defaults.threshold or 0.0
+                hidden = unwanted_categories(wanted, known, ()) if own.mwes else set()
+                kept = (
+                    m for m in own.mwes if m.category not in hidden and (m.confidence or 1) >= least
+                )
+                shown = self.lists.without_excluded(spelled, kept, self.resources(own.language))
+                own = replace(own, mwes=tuple(shown))
+                yield own.showing_literal() if self.defaults.literal else own
 
     def stream(self, sentences: Sentences, request: Request) -> Iterator[Sentence]:
         manifest, least = self._system.manifest, request.threshold

@@ -1,20 +1,20 @@
 """What a model of any system keeps of its training: expression types, fingerprints, dictionary."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
+from pydantic_core import from_json
 
 from travis.corpora.fingerprints import Fingerprints
 from travis.lexicon.entries import Entry
 from travis.lexicon.expression_types import ExpressionTypes
 from travis.lexicon.lemmatizer import LookupLemmatizer
 from travis.sentence import Meaning
-from travis.storage.model_folder import ModelFolder, write_arrays
-from travis.storage.upgrades import expression_types_of
+from travis.storage.model_folder import ModelFolder, reading, write_arrays
+from travis.storage.upgrades import expression_types_of, with_current_names
 from travis.support.files import write_json
 from travis.systems.run import Run
 
@@ -27,9 +27,31 @@ _TYPES, _FINGERPRINTS, _DICTIONARY = (
 ANY_LANGUAGE = ""
 
 
+class _StoredTypes(Mapping[str, ExpressionTypes]):
+    """A model of thirty languages starts sooner if it builds only the one that it is asked for."""
+
+    def __init__(self, content: bytes, languages: Sequence[str]) -> None:
+        self._stored, self._first = from_json(content), next(iter(languages), None)
+
+    def __getitem__(self, code: str) -> ExpressionTypes:
+        if not isinstance(types := self._stored[code], ExpressionTypes):
+            with reading(Path(_TYPES)):
+                types = with_current_names(
+                    ExpressionTypes.model_validate(types), code or self._first
+                )
+            self._stored[code] = types
+        return types
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._stored)
+
+    def __len__(self) -> int:
+        return len(self._stored)
+
+
 @dataclass
 class TrainingSummary:
-    types: dict[str, ExpressionTypes] = field(default_factory=dict)
+    types: Mapping[str, ExpressionTypes] = field(default_factory=dict)
     # Of the sentences that the weights have learned, and of those that only a lexicon has.
     learned: Fingerprints = field(default_factory=Fingerprints)
     counted: Fingerprints = field(default_factory=Fingerprints)
@@ -67,8 +89,9 @@ class TrainingSummary:
     def load(cls, folder: ModelFolder) -> "TrainingSummary":
         summary = cls()
         if folder.lists(_TYPES):
-            content = folder.file(_TYPES).read_bytes()
-            summary.types = TypeAdapter(dict[str, ExpressionTypes]).validate_json(content)
+            summary.types = _StoredTypes(
+                folder.file(_TYPES).read_bytes(), folder.manifest.languages
+            )
         else:
             summary.types = {ANY_LANGUAGE: expression_types_of(folder)}
         if folder.lists(_FINGERPRINTS):

@@ -13,6 +13,8 @@ from travis.hardware.devices import Hardware
 from travis.language.codes import AUTO, language_of_path
 from travis.language.detection import detect
 from travis.loading import load_folder, open_folder
+from travis.ready.cache import cached_folder, earlier_build
+from travis.ready.opening import open_ready
 from travis.sentence import Sentence
 from travis.storage.model_folder import EXPORT_RECORD, MANIFEST, ModelFolder
 from travis.storage.record import base_model_of, inherited_corpora
@@ -65,8 +67,6 @@ def _unlabelled(path: PathLike, run: Run) -> Iterator[Sentence]:
 
 def _open(model: PathLike, builds: Mapping[str, str]) -> ModelFolder:
     if ready.is_ready(model) and builds[name := str(model)] != ready.build_of(name):
-        from travis.ready.cache import earlier_build
-
         model = earlier_build(name, builds[name])
     return open_folder(model)
 
@@ -92,6 +92,8 @@ def _load_teacher(folder: ModelFolder, name: PathLike, hardware: Hardware) -> Id
     if not SYSTEMS[system := folder.manifest.system].has_encoder:
         raise UsageError(f"--teacher takes a bert model, and {name} is {system}")
     # Labelling takes longer than the student's epoch, and an export halves it.
+    if ready.is_ready(name) and folder.path == cached_folder(str(name)):
+        return open_ready(str(name), LoadOptions(hardware=hardware), load_folder)
     if folder.has(EXPORT_RECORD):
         return load_folder(folder, LoadOptions(hardware=hardware))
     width = folder.json("config.json").get("hidden_size", 0)

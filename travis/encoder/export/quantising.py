@@ -1,79 +1,69 @@
-"""A linear layer in int8, fitted to the inputs that it meets."""
+"""A linear layer in int8, fitted to the inputs that it meets.
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+The inputs' scale is fixed here. Were it taken from each batch, a sentence's answer would depend on
+its company.
+"""
+
 from typing import NamedTuple
 
-import torch
+import numpy as np
 
 # The best strength differs between encoders, and between the matrices of one.
-_STRENGTHS = (0.45, 0.55, 0.65, 0.75)
-_SAMPLE_ROWS = 512
+_STRENGTHS = (0.5, 0.65, 0.8)
+_SAMPLE_ROWS, _SAMPLE_OUTPUTS = 256, 192
 # Seven bits: without VNNI, x86 overflows silently on eight.
 _LARGEST_WEIGHT = 63
-
-
-class Inputs(NamedTuple):
-    """Each channel's greatest magnitude, and some of the rows."""
-
-    peaks: torch.Tensor
-    sample: torch.Tensor
+# Other text has larger inputs than the sample.
+_HEADROOM = 1.2
+_BLOCK_ROWS = 20_000
 
 
 class Int8Linear(NamedTuple):
-    """Stands for `(inputs * multipliers) @ (values * scales) + bias`."""
+    """Stands for `(rounded(inputs * multipliers) clipped to a byte) @ (values * scales) + bias`."""
 
-    multipliers: torch.Tensor
-    values: torch.Tensor
-    scales: torch.Tensor
-    bias: torch.Tensor
-
-
-Seen = dict[torch.nn.Module, Inputs]
-
-
-@contextmanager
-def watching_inputs(network: torch.nn.Module) -> Iterator[Seen]:
-    seen: Seen = {}
-
-    def note(layer: torch.nn.Module, inputs: tuple[torch.Tensor, ...]) -> None:
-        rows = inputs[0].flatten(0, -2)
-        peaks, sample = seen.get(layer) or (rows[0].abs(), rows[:0])
-        sample = torch.cat([sample, rows[::3][: _SAMPLE_ROWS - len(sample)]])
-        seen[layer] = Inputs(torch.maximum(peaks, rows.abs().amax(0)), sample)
-
-    layers = (layer for layer in network.modules() if isinstance(layer, torch.nn.Linear))
-    hooks = [layer.register_forward_pre_hook(note) for layer in layers]
-    try:
-        yield seen
-    finally:
-        for hook in hooks:
-            hook.remove()
+    multipliers: np.ndarray
+    # The byte that stands for 0.
+    zero: np.ndarray
+    values: np.ndarray
+    scales: np.ndarray
+    bias: np.ndarray
 
 
-@torch.no_grad()
-def rounded(weights: torch.Tensor, top: int) -> tuple[torch.Tensor, torch.Tensor]:
+def rounded(weights: np.ndarray, top: int) -> tuple[np.ndarray, np.ndarray]:
     """Whole numbers up to `top`, and a column with the scale of each row."""
-    scales = torch.maximum(weights.amax(1), -weights.amin(1)).clamp(min=1e-12)[:, None] / top
-    return (weights / scales).round_().to(torch.int8), scales
+    scales = np.maximum(weights.max(1), -weights.min(1)).clip(1e-12)[:, None] / top
+    values = np.empty(weights.shape, np.int8)
+    for start in range(0, len(weights), _BLOCK_ROWS):  # a table of words is large
+        rows = slice(start, start + _BLOCK_ROWS)
+        values[rows] = np.rint(weights[rows] / scales[rows])
+    return values, scales
 
 
-@torch.no_grad()
-def quantise(weight: torch.Tensor, bias: torch.Tensor, inputs: Inputs) -> Int8Linear:
+def quantise(weight: np.ndarray, bias: np.ndarray, inputs: np.ndarray) -> Int8Linear:
     """A few huge input channels would use up the whole int8 range, so part of their size is moved
     into the weights (the SmoothQuant method): as much as gives the least error on the sample.
     """
-    exact, sizes = inputs.sample @ weight.T, weight.abs().amax(0).clamp(min=1e-4)
+    highs, lows = inputs.max(0), inputs.min(0)
+    peaks, sizes = np.maximum(highs, -lows), np.abs(weight).max(0).clip(1e-4)
+    # A channel that the sample leaves quiet may be loud in another language.
+    peaks = peaks.clip(max(0.1, 0.7 * float(np.median(peaks))))
+    sample, mean = inputs[:: max(len(inputs) // _SAMPLE_ROWS, 1)], inputs.mean(0)
 
-    def attempt(strength: float) -> tuple[float, Int8Linear]:
-        factors = inputs.peaks.clamp(min=0.1) ** strength / sizes ** (1 - strength)
-        values, scales = rounded(weight * factors, _LARGEST_WEIGHT)
-        kept, smoothed = (values * scales).T, inputs.sample / factors
-        step = (smoothed.max() - smoothed.min()).clamp(min=1e-12) / 255
+    def fitted(strength: float, rows: slice) -> Int8Linear:
+        factors = peaks**strength / sizes ** (1 - strength)
+        high, low = max((highs / factors).max(), 1e-6), min((lows / factors).min(), 0)
+        step = _HEADROOM * (high - low) / 255
+        values, scales = rounded(weight[rows] * factors * step, _LARGEST_WEIGHT)
+        multipliers = (1 / (factors * step)).astype(np.float32)
         # Rounding the weights shifts each output's mean, which the bias can undo.
-        shift = exact.mean(0) - smoothed.mean(0) @ kept
-        error = ((smoothed / step).round() * step) @ kept + shift - exact
-        linear = Int8Linear(1 / factors, values.T, scales.ravel(), bias + shift)
-        return float(error.square().mean()), linear
+        shift = weight[rows] @ mean - (values * scales) @ (mean * multipliers)
+        zero = np.array(round(255 * -low / (high - low)), np.uint8)
+        return Int8Linear(multipliers, zero, values.T, scales.ravel(), bias[rows] + shift)
 
-    return min(map(attempt, _STRENGTHS), key=lambda pair: pair[0])[1]
+    def error(strength: float) -> float:
+        rows = slice(None, None, max(len(weight) // _SAMPLE_OUTPUTS, 1))
+        linear = fitted(strength, rows)
+        found = np.rint(sample * linear.multipliers) @ (linear.values * linear.scales) + linear.bias
+        return float(np.square(found - sample @ weight[rows].T - bias[rows]).mean())
+
+    return fitted(min(_STRENGTHS, key=error), slice(None))

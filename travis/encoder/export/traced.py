@@ -11,7 +11,6 @@ import torch
 from torch import nn
 
 from travis.encoder.batches import Batch, make_batch
-from travis.encoder.export.fused import is_large
 from travis.encoder.network import Network
 
 
@@ -52,7 +51,7 @@ def write_traced(network: Network, path: Path, int8: bool) -> None:
             for value in graph.initializers.values():
                 value.shape = value.type = None
             plain = Path(scratch) / "fp32.onnx" if int8 else path
-            program.save(plain, external_data=(large := is_large(network)))
+            program.save(plain, external_data=(large := network.is_large))
             if int8:
                 options = {"per_channel": True, "reduce_range": True}
                 quantize_dynamic(plain, path, ["MatMul"], use_external_data_format=large, **options)

@@ -187,7 +187,7 @@ def _notes(sentence: Sentence) -> Iterator[str]:
     if (origin := sentence.block) and origin.places:
         yield f"place = {', '.join(place for _, place in origin.places)}"
     if origin and origin.fields:
-        yield f"metadata = {json.dumps(dict(origin.fields), ensure_ascii=False)}"
+        yield f"fields = {json.dumps(dict(origin.fields), ensure_ascii=False)}"
 
 
 def _surfaces(sentence: Sentence) -> Iterator[tuple[str, range]]:

@@ -34,7 +34,7 @@ class Document(Format, ABC):
         return split_passages(self.passages(stream, options), options)
 
     def read_file(self, path: PathLike, options: ReadOptions) -> Iterator[Sentence]:
-        require_extra("documents", f"{options.name}: reading {self.kind}", *self.modules)
+        require_extra("documents", f"reading {self.kind}", *self.modules)
         try:
             with _opened(path, options.name) as stream:
                 yield from self.sentences(stream, options)

@@ -8,11 +8,21 @@ export function element(name, properties = {}, ...children) {
 
 // The answer's JSON. A failure is thrown with the server's own words and its status.
 export async function ask(path, body) {
-  const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const content = body instanceof Blob ? { body } : { headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const options = body && { method: "POST", ...content };
   const response = await fetch(path, options).catch(() => {
     throw new Error("the server does not answer");
   });
   const answer = await response.json().catch(() => ({ detail: response.statusText }));
   if (!response.ok) throw Object.assign(new Error(answer.detail), { status: response.status });
   return answer;
+}
+
+export function showLegend(categories, legend) {
+  const rows = categories.filter((code) => legend[code]?.[1]).flatMap((code) => {
+    const [name, explanation, example] = legend[code];
+    return [element("dt", {}, code), element("dd", {}, element("b", {}, name), `: ${explanation}, as in “${example}”`)];
+  });
+  byId("legend").replaceChildren(...rows);
+  byId("legend").parentNode.hidden = !rows.length;
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from travis.decoding.decoder import Decoder, Decoding
 from travis.language.facts import base_code
@@ -32,7 +33,7 @@ class Decoders:
     @classmethod
     def load(cls, folder: ModelFolder) -> "Decoders":
         decoders, manifest = cls(folder.manifest, {}), folder.manifest
-        stored = {None: manifest, **manifest.by_language}.items()
+        stored: Any = [(None, manifest), *manifest.by_language.items()]
         names = [_file(code) for code, own in stored if (own.decoding or {}).get("uses_lexicon")]
         names += [name for name in manifest.files or () if name.startswith("headwords.")]
         decoders._contents = {name: folder.file(name).read_bytes() for name in names}

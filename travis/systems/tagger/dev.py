@@ -2,22 +2,23 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, field
+from itertools import chain, islice
 from statistics import fmean
 
 from travis.corpora.training_data import Part, TrainingData
-from travis.decoding.calibration import DevSet, calibrate, fit_scorer, fit_threshold
+from travis.decoding.calibration import DevSet, calibrate, fit_scorer, fit_threshold, threshold_of
 from travis.decoding.decoder import Decoder
 from travis.decoding.dictionary import DictionarySource
-from travis.decoding.scorer import Scorer
+from travis.decoding.idioms import IdiomJudge
+from travis.decoding.scorer import Elsewhere, Scorer
 from travis.encoder.batches import Output
 from travis.formats.text import fit_contractions
 from travis.lexicon.entry_list import EntryList
 from travis.lexicon.expression_types import ExpressionTypes
 from travis.lexicon.sentence_index import joined_forms
 from travis.scoring.scorer import Scores, score
-from travis.sentence import Sentence
+from travis.sentence import MWE, Sentence
 from travis.settings.systems import BertSettings
 from travis.tagging.label_set import LabelSet
 from travis.tagging.schemes import OUTSIDE, encode
@@ -37,6 +38,9 @@ class Calibration:
     thresholds: dict[str | None, float]
     scores: dict[str, Scores]
     shared: Scorer | None = None
+    judge: IdiomJudge | None = None
+    # For each corpus of idioms and their literal twins, how many of each were marked.
+    idioms: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
 def fit_decoders(
@@ -111,17 +115,36 @@ def _calibrate_mix(
     priors = [decoders[language] for language in languages]
     shared = fit_scorer(priors, DevSet.join(devs), parent)
     result = Calibration({None: _CAUTIOUS_THRESHOLD}, {}, shared)
-    for language in languages:
-        decoder = decoders[language]
-        chosen = [index for index, (part, _) in enumerate(natural) if part.language == language]
-        dev = DevSet.join([devs[index] for index in chosen])
-        decoder.take_weights(fit_scorer(priors, dev, shared))
-        threshold, tagged = fit_threshold(decoder, dev, _LEAST_PRECISION)
-        result.thresholds[language] = threshold if chosen else _UNCALIBRATED_THRESHOLD
-        result.scores |= _scores([natural[index][0] for index in chosen], tagged)
     bare = [DevSet.describe(decoders[None], part.dev, own) for part, own in natural]
     decoders[None].take_weights(fit_scorer([decoders[None]], DevSet.join(bare)))
+    for language in languages:
+        chosen = [index for index, (part, _) in enumerate(natural) if part.language == language]
+        dev = DevSet.join([devs[index] for index in chosen])
+        scorer = fit_scorer(priors, dev, shared)
+        if scope := frozenset().union(
+            *{sentence.scope or frozenset() for sentence in dev.sentences}
+        ):
+            unknown = decoders[None].decoding.weights
+            scorer.elsewhere = Elsewhere(scope=sorted(scope), known=shared.weights, unknown=unknown)
+        decoders[language].take_weights(scorer)
+        threshold, tagged = fit_threshold(decoders[language], dev, _LEAST_PRECISION)
+        result.thresholds[language] = threshold if chosen else _UNCALIBRATED_THRESHOLD
+        result.scores |= _scores([natural[index][0] for index in chosen], tagged)
     return result
+
+
+def recalibrate(
+    calibration: Calibration, parts: Sequence[Part], found: Sequence[Sequence[list[MWE]]]
+) -> None:
+    """One language's threshold and scores, for other confidences than its decoder's."""
+    sentences = [sentence for part in parts for sentence in part.dev]
+    judged = [
+        [mwe for mwe in mwes if sentence.supervision.annotates(mwe.category)]
+        for sentence, mwes in zip(sentences, chain.from_iterable(found), strict=True)
+    ]
+    threshold, tagged = threshold_of(sentences, judged, _LEAST_PRECISION)
+    calibration.thresholds[parts[0].language] = threshold
+    calibration.scores |= _scores(parts, tagged)
 
 
 def _scores(parts: Sequence[Part], tagged: Sequence[Sentence]) -> dict[str, Scores]:

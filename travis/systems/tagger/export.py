@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
 from travis.encoder.batches import Backend
-from travis.encoder.export.fused import MATRICES, can_fuse, write_fused
-from travis.encoder.export.quantising import Seen, watching_inputs
+from travis.encoder.export.arrays import MATRICES, can_fuse
+from travis.encoder.export.direct import made_up_probe
+from travis.encoder.export.fused import write_fused
 from travis.encoder.export.traced import write_traced
 from travis.encoder.layout import run_encoder
 from travis.encoder.network import Network, TorchBackend
@@ -74,7 +76,7 @@ def _try(tagger: Tagger, backend: Backend, sentences: list[Sentence]) -> _Trial:
     return _Trial(np.concatenate(logits), tagged, speed, measure.f1 if measure.gold else None)
 
 
-def _agreement(trial: _Trial, reference: _Trial, variant: str, by_mwes: bool) -> float:
+def _agreement(trial: _Trial, reference: _Trial, variant: str) -> float:
     least_agreement, most_error = _TOLERANCES[variant]
     error = np.sqrt(np.mean((trial.logits - reference.logits) ** 2))
     spread = np.sqrt(reference.logits.var(axis=0).mean())
@@ -82,7 +84,7 @@ def _agreement(trial: _Trial, reference: _Trial, variant: str, by_mwes: bool) ->
     agreement = shared.f1 if shared.gold or shared.predicted else 1.0
     if not error <= most_error * spread:
         raise _Disagreement(f"its logits are off by {error / spread:.0%} of their spread")
-    if by_mwes and agreement < least_agreement:
+    if agreement < least_agreement:
         raise _Disagreement(
             f"its MWEs agree with the torch model's at only {100 * agreement:.1f} F1"
         )
@@ -91,12 +93,16 @@ def _agreement(trial: _Trial, reference: _Trial, variant: str, by_mwes: bool) ->
     return agreement
 
 
-def _writers(network: Network, variant: str, seen: Seen) -> list[Callable[[Path], None]]:
+def _writers(
+    network: Network, variant: str, sample: list[list[int]]
+) -> list[Callable[[Path], None]]:
     """Ways to write a variant, fastest first. Later ones leave sensitive matrices in fp32."""
-    if not can_fuse(network):
+    if not can_fuse(network.model.config.to_dict()):
         return [partial(write_traced, network, int8=variant == "int8")]
     choices = [MATRICES, MATRICES[:3]] if variant == "int8" else [()]
-    return [partial(write_fused, network, int8=matrices, seen=seen) for matrices in choices]
+    arrays = network.arrays()
+    options: Any = {"seen": arrays.run(sample)[1], "is_large": network.is_large}
+    return [partial(write_fused, arrays, int8=matrices, **options) for matrices in choices]
 
 
 def _first_words(sentences: Iterable[Sentence]) -> list[Sentence]:
@@ -115,23 +121,17 @@ def export_model(
     check: Iterable[Sentence],
     variants: Sequence[str],
     threads: int | None = None,
-    *,
-    by_mwes: bool = True,
 ) -> Export:
-    """Without `by_mwes` only the logits are judged, for a check too small to count MWEs in."""
     with reading(folder.path):
         tagger = Tagger.load(folder, LoadOptions("torch", Hardware("cpu", "fp32", threads)))
         tagger.attach(folder)
     backend = tagger.backend
     assert isinstance(backend, TorchBackend)
     sentences = [tagger.pipeline.normalise(sentence) for sentence in _first_words(check)]
-    with watching_inputs(backend.network) as seen:
-        tagger.logits(sentences[:_SMOOTHING_SENTENCES])
+    windows = (tagger.subwords.windows(s.words)[0] for s in sentences[:_SMOOTHING_SENTENCES])
+    sample = [window.ids for window in windows]
     reference = _try(tagger, backend, sentences)
-    spec, size = tagger.subwords.spec, backend.network.model.config.vocab_size
-    # Random subwords, so that no corpus text enters the model's folder.
-    made_up = np.random.default_rng(0).integers(size // 4, size // 2, min(spec.limit - 4, 24))
-    probe = [*spec.prefix, *made_up.tolist(), *spec.suffix]
+    probe = made_up_probe(tagger.subwords.spec, backend.network.model.config.vocab_size)
     export = Export(
         weights_checksum=folder.manifest.checksums.get("model.safetensors"),
         torch_f1=reference.f1,
@@ -140,7 +140,7 @@ def export_model(
         probe_logits=backend.run([probe_batch(probe)])[0].logits.astype(float).round(4).tolist(),
     )
     for name in variants:
-        for write in _writers(backend.network, name, seen):
+        for write in _writers(backend.network, name, sample):
             try:
                 with TemporaryDirectory(prefix=".", dir=folder.path) as scratch:
                     graph = Path(scratch, file_name(name))
@@ -149,7 +149,7 @@ def export_model(
                     exported, data = OnnxBackend(graph, name, threads), data_file(graph)
                     trial = _try(tagger, exported, sentences)
                     export.variants[name] = Variant(
-                        agreement=_agreement(trial, reference, name, by_mwes),
+                        agreement=_agreement(trial, reference, name),
                         checksum=checksum(graph),
                         data_checksum=checksum(data) if data.exists() else None,
                         words_per_second=trial.words_per_second,

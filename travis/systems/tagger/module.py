@@ -158,7 +158,7 @@ class TrainingModule(nn.Module):
         for adapter in self.adapters:
             assert isinstance(adapter, LowRankUpdate)
             adapter.merge()
-        self.network.activation_cache = None
+        self.rows, self.adapters, self.network.activation_cache = None, nn.ModuleList(), None
         return self.network.eval()
 
 

@@ -145,7 +145,7 @@ class Tagger(Identifier):
         """On ONNX, reading, decoding and writing go on while the encoder works."""
 
         def job(buffer: Buffer) -> tuple[tuple[Buffer, Layout], list[Batch]]:
-            layout = Layout(buffer.spelled, self.subwords, self.backend.batch_subwords)
+            layout = Layout(buffer.spelled, self.subwords, self.backend)
             self._check_input(buffer.spelled[:_CHECKED_SENTENCES])
             return (buffer, layout), layout.batches
 

@@ -13,8 +13,7 @@ from safetensors import SafetensorError
 from travis.categories import NAME
 from travis.corpora.training_data import TrainingData
 from travis.decoding.decoder import Decoder
-from travis.encoder.batches import Backend, Output
-from travis.encoder.layout import split_by_sentence
+from travis.encoder.batches import Backend
 from travis.encoder.network import Network, TorchBackend
 from travis.encoder.pretrained import Encoder, check_tokenisation, subwords_of
 from travis.encoder.subwords import Subwords
@@ -29,6 +28,7 @@ from travis.systems.run import Run
 from travis.systems.tagger import dev
 from travis.systems.tagger.decoder_fit import DecoderFit
 from travis.systems.tagger.decoders import Decoders
+from travis.systems.tagger.dev_outputs import dev_outputs, outputs_as_deployed
 from travis.systems.tagger.fine_tuning import FineTuning, Job
 from travis.systems.tagger.tracking import check_trackers, tracking
 from travis.tagging.label_set import LabelSet
@@ -67,6 +67,10 @@ def _settings_of(run: Run) -> BertSettings:
     assert isinstance(settings, BertSettings)
     if run.data.is_mix and settings.decoding == "argmax":
         raise UsageError("a mix is calibrated for each language, which needs constrained decoding")
+    if settings.span_classifier and run.fit_dev and settings.refit != "lexicon":
+        raise UsageError(
+            'a refit would change the span classifier\'s states; set refit = "lexicon"'
+        )
     if run.parent and run.parent.manifest.shared_scorer and not settings.sources:
         # Its scorer is the prior, and expects the features that it was fit with.
         return settings.model_copy(update={"sources": run.parent.manifest.settings["sources"]})
@@ -93,15 +97,16 @@ def _train(
     log.info("dev_f1 is optimistic: it picks the epoch, and the decoder is fit on dev")
     module, best, seed = tuning.best_of_runs()
 
-    # As prediction will see them: a mix's model runs in less than fp32 too.
-    exact = precision if device.type != "cpu" or data.is_mix else "fp32"
-    if best.dev_logits and exact == precision and not fit.needs_states:
-        logits = best.dev_logits["logits"].numpy()
-        outputs = list(map(Output, split_by_sentence(logits, data.dev)))
+    if not settings.span_classifier:
+        outputs = dev_outputs(fit, tuning, module, best, device)
     else:
-        module.network.activation_cache = None
-        outputs = fit.encode(tuning.backend(module, exact))
+        outputs = outputs_as_deployed(fit, module.finish(), run, device, ranks.num_processes)
     calibration = fit.calibrate(outputs)
+    if settings.span_classifier:
+        fit.fit_idioms(fit.gather_idioms(outputs), encoder.width(), calibration)
+        run.facts["idioms_on_dev"] = calibration.idioms
+        run.facts["dictionaries"] = {own.source: own.licence for _, own in data.dictionaries}
+    outputs = outputs[: len(data.dev)]
     run.facts["scores"] = {"dev": {k: v.to_dict() for k, v in calibration.scores.items()}}
     run.facts["tag_report"] = dev.tag_report(label_set, data.dev, outputs)
     run.facts["encoder_revision"] = encoder.revision()
@@ -117,7 +122,7 @@ def _train(
         manifest,
         subwords,
         TorchBackend(network, device, "fp32", run.hardware.threads),
-        Decoders(manifest, decoders),
+        Decoders(manifest, decoders, fit.headwords if settings.span_classifier else None),
         partial(_write_encoder, network, tokenizer, logits),
     )
 
@@ -175,6 +180,7 @@ def _manifest(
         decoding=decoders[None].decoding.model_dump(),
         by_language=by_language,
         shared_scorer=fit.shared.model_dump() if fit.shared else None,
+        idioms=fit.judge.model_dump() if fit.judge else None,
         hidden_categories=[NAME] * bool(by_language and NAME in label_set.categories),
     )
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """What dictionaries and simplemma earn on dev, from the saved logits of a run on a mix.
 
-usage: scripts/dictionary-gains MODEL MIX CORPORA DICTIONARIES
+usage: experiments/dictionary_gains.py MODEL MIX CORPORA DICTIONARIES
 
 DICTIONARIES holds files named LANG.SOURCE.tsv. The scorer and the threshold are cross-validated in
 five folds, and the lexicon is that of train alone.

@@ -5,7 +5,7 @@ The sentences are those that `travis review` shows first, and as many drawn at r
 not have learned the language. Scores are MWE-based F1 on test, from forms alone.
 
 example:
-  scripts/simulate-review ready-open CORPORA/1.1/EU --categories verbal
+  experiments/simulate_review.py ready-open CORPORA/1.1/EU --categories verbal
 """
 
 import argparse

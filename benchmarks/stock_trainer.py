@@ -1,4 +1,4 @@
-"""The peer of `scripts/benchmark training`: token classification by the transformers `Trainer`.
+"""The peer of `benchmarks/speed.py training`: token classification by the transformers `Trainer`.
 
 Everything is at its default but the four epochs. Usage: TRAIN.cupt DEV.cupt ENCODER
 """

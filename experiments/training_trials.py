@@ -5,7 +5,7 @@ The small encoder and a sample of train keep a trial to a few minutes. What is a
 results/training_trials.json is skipped.
 
 example:
-  scripts/training-trials --lang HR --edition 1.1 --trials default parsing --seeds 0 1
+  experiments/training_trials.py --lang HR --edition 1.1 --trials default parsing --seeds 0 1
 """
 
 import argparse

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Where one core's time goes in tagging with int8: scripts/profile LANG/INPUT.cupt MODEL..."""
+"""Where one core's time goes in int8: benchmarks/profiling.py LANG/INPUT.cupt MODEL..."""
 
 import sys
 import tempfile

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""What each part of decoding earns on dev, from a run's saved logits: scripts/ablation MODEL...
+"""What each part of decoding earns on dev, from saved logits: experiments/ablation.py MODEL...
 
 Whatever is tuned on dev is cross-validated there, in five folds, so the figures are not inflated.
 The models of one language share a column, which gives their mean.

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Coverage-guided fuzzing of the cupt reader, with the writer and the validator behind it.
 
-Needs `pip install atheris`. Arguments go to libFuzzer: scripts/fuzz -max_total_time=600
+Needs `pip install atheris`. Arguments go to libFuzzer: experiments/fuzz.py -max_total_time=600
 """
 
 import gzip

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Sort the errors of predicted test files by kind, with a column for each file.
 
-usage: scripts/errors CORPUS_FOLDER PREDICTED.cupt [CORPUS_FOLDER PREDICTED.cupt]...
+usage: experiments/error_kinds.py CORPUS_FOLDER PREDICTED.cupt [CORPUS_FOLDER PREDICTED.cupt]...
 """
 
 import sys

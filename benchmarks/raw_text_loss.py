@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""What tagging raw text costs against gold words: scripts/raw-text-loss MODEL GOLD.cupt
+"""What tagging raw text costs against gold words: benchmarks/raw_text_loss.py MODEL GOLD.cupt
 
 Each sentence's `# text` line is tagged, and MWEs are matched by the characters that they cover.
 """

@@ -4,16 +4,16 @@
 Run it on an idle machine. Figures are medians over --repeats.
 
 examples:
-  scripts/benchmark tagging GOLD.cupt MODEL [MODEL...]   back ends against the transformers pipeline
-  scripts/benchmark baselines TRAIN.cupt GOLD.cupt       training and tagging with each baseline
-  scripts/benchmark training TRAIN.cupt ENCODER          the default recipe against Trainer, once
-  scripts/benchmark scale GOLD.cupt MODEL                100,000 against 1,000,000 words
-  scripts/benchmark length GOLD.cupt MODEL [MODEL...]    one sentence of 1,200 and of 12,000 words
-  scripts/benchmark start MODEL                          --help, and the first tagged sentence
-  scripts/benchmark lists TRAIN.cupt GOLD.cupt LIST...   the lexicon with and without dictionaries
-  scripts/benchmark serve GOLD.cupt MODEL                16 clients against one batch
-  scripts/benchmark extract GOLD.cupt MODEL              one sentence against 1,000,000 words
-  scripts/benchmark svm TRAIN.cupt...                    training on all of the files
+  benchmarks/speed.py tagging GOLD.cupt MODEL [MODEL...]   back ends against the pipeline
+  benchmarks/speed.py baselines TRAIN.cupt GOLD.cupt       training and tagging with each baseline
+  benchmarks/speed.py training TRAIN.cupt ENCODER          the default recipe against Trainer, once
+  benchmarks/speed.py scale GOLD.cupt MODEL                100,000 against 1,000,000 words
+  benchmarks/speed.py length GOLD.cupt MODEL [MODEL...]    one sentence of 1,200 and of 12,000 words
+  benchmarks/speed.py start MODEL                          --help, and the first tagged sentence
+  benchmarks/speed.py lists TRAIN.cupt GOLD.cupt LIST...   the lexicon with and without dictionaries
+  benchmarks/speed.py serve GOLD.cupt MODEL                16 clients against one batch
+  benchmarks/speed.py extract GOLD.cupt MODEL              one sentence against 1,000,000 words
+  benchmarks/speed.py svm TRAIN.cupt...                    training on all of the files
 
 A MODEL is a folder or a ready model's name, and the language is the name of GOLD's folder.
 """

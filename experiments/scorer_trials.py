@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """What other candidates and features earn on dev, from the saved logits of a run on a mix.
 
-usage: scripts/scorer-trials MODEL MIX CORPORA
+usage: experiments/scorer_trials.py MODEL MIX CORPORA
 
 Each trial changes one thing. Dev is read with its gold lemmas and trees, and the scorer and the
 threshold are cross-validated in five folds.

@@ -1,0 +1,65 @@
+"""How often expressions' words stand together at all, and how typical of some texts that is."""
+
+import pickle
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from math import copysign, log
+from tempfile import TemporaryFile
+
+from travis.extraction.glossary import Expression, Key
+from travis.lexicon.entries import Entry
+from travis.lexicon.entry_list import EntryList
+from travis.sentence import Sentence, Token
+from travis.systems.pipeline import Pipeline
+
+
+class Spool:
+    """Sentences on disk, for a second pass once the expressions are known."""
+
+    def __init__(self) -> None:
+        self._file, self._count = TemporaryFile(), 0  # noqa: SIM115 (closed by `__iter__`)
+
+    def add(self, sentence: Sentence, marked: list[tuple[Key, tuple[int, ...]]]) -> None:
+        tokens = list(map(tuple, sentence.tokens))
+        pickle.dump((tokens, sentence.language, marked), self._file)
+        self._count += 1
+
+    def __iter__(self) -> Iterator[tuple[Sentence, list[tuple[Key, tuple[int, ...]]]]]:
+        with self._file:
+            self._file.seek(0)
+            for _ in range(self._count):
+                tokens, language, marked = pickle.load(self._file)
+                yield Sentence(tuple(map(Token._make, tokens)), language=language), marked
+
+
+class Counts:
+    def __init__(self, expressions: Mapping[Key, Expression], pipeline: Pipeline) -> None:
+        self._pipeline, self._keys = pipeline, list(expressions)
+        entries = (
+            Entry(e.name, e.category, language=key.language) for key, e in expressions.items()
+        )
+        self._entries = EntryList(entries)
+
+    def count(
+        self, sentences: Iterable[tuple[Sentence, list[tuple[Key, tuple[int, ...]]]]]
+    ) -> tuple[Counter[Key], int]:
+        """Each expression's marked uses and other matches together, and the number of words."""
+        counts, words = Counter[Key](), 0
+        for sentence, marked in sentences:
+            spelled = self._pipeline.normalise(sentence)
+            index = self._pipeline.resources(spelled.language).index(spelled)
+            counts.update(key for key, _ in marked)
+            for hit in self._entries.find(index):
+                key, own = self._keys[hit.number], set(hit.positions)
+                is_marked = any(other == key and own.intersection(at) for other, at in marked)
+                counts[key] += not is_marked and not hit.reordered
+            words += len(sentence)
+        return counts, words
+
+
+def keyness(count: int, words: int, reference_count: int, reference_words: int) -> float:
+    """Dunning's log-likelihood, with a minus where the reference has more of it."""
+    rate = (count + reference_count) / (words + reference_words)
+    pairs = ((count, words), (reference_count, reference_words))
+    value = 2 * sum(n * log(n / (rate * size)) for n, size in pairs if n)
+    return round(copysign(value, count * reference_words - reference_count * words), 2)

@@ -1,0 +1,61 @@
+"""An Anki deck, with a note for each expression."""
+
+from html import escape
+from pathlib import Path
+from zlib import crc32
+
+from travis.categories import describe_category
+from travis.extraction.context import as_html
+from travis.extraction.glossary import Glossary, sources_of
+from travis.support.files import PathLike, staged_file
+
+# Anki updates a note only if its type is the same, so this and the fields must never change.
+_NOTE_TYPE = 1_607_392_319
+_FIELDS = ("Expression", "Meaning", "Sentence", "Category", "Source", "Meaning source")
+_FRONT = '<h1 dir="auto">{{Expression}}</h1><p dir="auto">{{Sentence}}</p>'
+_BACK = (
+    '{{FrontSide}}<hr id="answer"><div dir="auto">{{Meaning}}</div><p>{{Category}}</p>'
+    "<p><small>{{Source}}<br>{{Meaning source}}</small></p>"
+)
+_STYLE = (
+    ".card { font: 20px/1.4 system-ui, sans-serif; text-align: center; } h1 { font-size: 1.4em }"
+)
+
+
+def _inert(markup: str) -> str:
+    """Anki would act on [sound:...], [latex] and MathJax's \\( in a field."""
+    for sign in "[\\{":
+        markup = markup.replace(
+            sign, f"&#{ord(sign)};\u2060" if sign == "\\" else f"&#{ord(sign)};"
+        )
+    return " ".join(markup.replace("\x1f", " ").encode("utf-8", "replace").decode().split())
+
+
+def write_deck(path: PathLike, glossary: Glossary) -> None:
+    import genanki
+
+    template = {"name": "Meaning", "qfmt": _FRONT, "afmt": _BACK}
+    fields = [{"name": name} for name in _FIELDS]
+    kind = genanki.Model(_NOTE_TYPE, "travis expression", fields, [template], _STYLE)
+    name = Path(path).stem
+    deck = genanki.Deck(
+        (1 << 30) + crc32(name.encode("utf-8", "replace")), name, escape(glossary.hint())
+    )
+    for key, own in glossary.expressions.items():
+        if key.is_literal:
+            continue
+        described = describe_category(own.category)
+        values = [
+            escape(own.name),
+            "<br>".join(escape(text) for text in dict.fromkeys(m.text for m in own.meanings)),
+            as_html(own.example),
+            escape(": ".join(filter(None, described[:2]))),
+            escape(own.example_source),
+            escape(sources_of(own.meanings)),
+        ]
+        # By the expression alone, so that a later export updates the note.
+        guid = genanki.guid_for("travis", key.language or "", key.expression)
+        tags = ["travis", *filter(None, [key.language]), own.category]
+        deck.add_note(genanki.Note(kind, list(map(_inert, values)), tags=tags, guid=guid))
+    with staged_file(path) as staging:
+        genanki.Package(deck).write_to_file(staging)

@@ -1,0 +1,105 @@
+"""From files to their tagged sentences, and from those to any of the outputs."""
+
+import logging
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from tqdm import tqdm
+
+from travis.errors import InputError, UsageError, require_extra
+from travis.extraction.concordance import Concordance, Row
+from travis.extraction.counting import Counts, Spool, keyness
+from travis.extraction.glossary import Glossary, Key
+from travis.extraction.reading import Tagged, write_reading_copy
+from travis.extraction.sheets import Sheet, write_csv, write_workbook
+from travis.sentence import Sentence
+from travis.support.files import STANDARD_STREAM, uncompressed_name
+from travis.support.lines import display_name
+from travis.systems.pipeline import Pipeline
+
+log = logging.getLogger(__name__)
+
+Read = Callable[[str], Iterable[Sentence]]
+
+
+def kind_of_output(output: str) -> str:
+    suffix = Path(output).suffix.lower()
+    if suffix == ".apkg":
+        require_extra("documents", "an Anki deck", "genanki")
+    if suffix in (".xlsx", ".apkg", ".html", ".htm"):
+        return ".html" if suffix == ".htm" else suffix
+    if (suffix := uncompressed_name(output).suffix.lower()) in (".csv", ".tsv"):
+        return suffix
+    if output == STANDARD_STREAM:
+        return ".csv"
+    raise UsageError("--output ends in .csv, .tsv, .xlsx, .html or .apkg")
+
+
+class Extractor:
+    def __init__(self, pipeline: Pipeline, files: Sequence[str], tag: Read) -> None:
+        """`tag` gives a file's sentences with their MWEs."""
+        self._pipeline, self._files, self._tag = pipeline, files, tag
+        self.glossary, self.failed = Glossary(), list[str]()
+        self._spool: Spool | None = None
+
+    def _tagged(self) -> Iterator[Tagged]:
+        with tqdm(unit=" words", unit_scale=True, disable=None, leave=False) as bar:
+            for count, file in enumerate(self._files, 1):
+                name = display_name(file)
+                bar.set_description(f"[{count}/{len(self._files)}] {Path(name).name[:30]}")
+                try:
+                    for number, sentence in enumerate(filter(len, self._tag(file)), 1):
+                        yield self._note(name, number, sentence)
+                        bar.update(len(sentence))
+                except InputError as error:
+                    self.failed.append(file)
+                    if len(self.failed) == len(self._files):
+                        raise
+                    log.error("%s", error)
+
+    def _note(self, file: str, number: int, sentence: Sentence) -> Tagged:
+        has_seen, add = self._pipeline.has_seen, self.glossary.add
+        found = [add(sentence, mwe, file, has_seen(sentence, mwe)) for mwe in sentence.mwes]
+        if self._spool:
+            self._spool.add(sentence, [(own.expression.key, own.mwe.positions) for own in found])
+        return Tagged(file, number, sentence, found)
+
+    def write(
+        self, output: str, types: bool, fields: Sequence[str], reference: Iterable[Sentence] | None
+    ) -> None:
+        """`fields` are the other columns of the input's rows."""
+        if (kind := kind_of_output(output)) == ".html":
+            return write_reading_copy(output, self._tagged(), self.glossary)
+        if kind == ".apkg":
+            from travis.extraction.deck import write_deck
+
+            deque(self._tagged(), maxlen=0)
+            return write_deck(output, self.glossary)
+        lists = self._pipeline.lists
+        entries = (*lists.marked.entries, *lists.dictionary.entries)
+        table = Concordance(
+            list(dict.fromkeys(n for e in entries for n in e.columns or ())), fields
+        )
+        self._spool = Spool() if types or kind == ".xlsx" else None
+        rows = (
+            table.occurrence_row(own.sentence, found, own.file, own.number)
+            for own in self._tagged()
+            for found in own.found
+        )
+        hits = Sheet("Concordance", table.occurrence_header, rows)
+        kinds = Sheet("Expressions", table.type_header, self._type_rows(table, reference))
+        if kind == ".xlsx":
+            return write_workbook(output, [hits, kinds], (kinds if types else hits).name)
+        deque(rows if types else (), maxlen=0)
+        write_csv(output, kinds if types else hits, "\t" if kind == ".tsv" else ",")
+
+    def _type_rows(self, table: Concordance, reference: Iterable[Sentence] | None) -> Iterator[Row]:
+        counter = Counts(self.glossary.expressions, self._pipeline)
+        (counts, words), typical = counter.count(self._spool or ()), dict[Key, float]()
+        if reference is not None:
+            other, size = counter.count((sentence, []) for sentence in reference if sentence.tokens)
+            if not size:
+                raise InputError("the --reference has no words; give texts to compare with")
+            typical = {key: keyness(n, words, other[key], size) for key, n in counts.items()}
+        yield from table.type_rows(self.glossary, counts, typical)

@@ -1,0 +1,17 @@
+"""The measure for corpora that label one idiom in a sentence, as idiomatic or as literal."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from travis.sentence import Sentence, covers
+
+
+def found_and_flagged(gold: Iterable[Sentence], predicted: Iterable[Sentence]) -> dict[str, str]:
+    """How many idiomatic spans a predicted MWE covers, and how many literal ones, of how many."""
+    covered, total = Counter[str](), Counter[str]()
+    for own, tagged in zip(gold, predicted, strict=True):
+        for name, spans in (("found", own.mwes), ("flagged", own.literal)):
+            for span in (span for span in spans if span.positions[1:]):
+                total[name] += 1
+                covered[name] += any(covers(mwe.positions, span.positions) for mwe in tagged.mwes)
+    return {name: f"{covered[name]}/{total[name]}" for name in ("found", "flagged")}

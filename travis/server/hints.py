@@ -1,0 +1,25 @@
+"""What the page tells a reader about an answer."""
+
+from collections.abc import Sequence
+
+from travis.language.detection import contradiction
+from travis.language.facts import facts_of
+from travis.sentence import Sentence
+from travis.systems.identifier import Identifier
+
+
+def hints(model: Identifier, text: str, tagged: Sequence[Sentence]) -> list[str]:
+    if not tagged:
+        return []
+    if not (language := tagged[0].language):
+        return ["The text's language is not known. Choose it, and more is found."]
+    found = []
+    if other := contradiction(text, language):
+        name = facts_of(other).name or other
+        found.append(f"The text seems to be in {name}. Choose that language, if it is listed.")
+    elif model.languages and language.partition("-")[0] not in model.languages:
+        found.append(f"The model has not learned {facts_of(language).name or language}.")
+    if language in model.pipeline.without_meanings() and any(s.mwes for s in tagged):
+        command = f"travis download --dictionary --lang {language}"
+        found.append(f"For meanings, run “{command}” and start the server again.")
+    return found

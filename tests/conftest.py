@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import tempfile
 from dataclasses import replace
+from pathlib import Path
 
 # Before any library reads them: no test may reach the network or the user's caches.
 _HOME = tempfile.TemporaryDirectory(prefix="travis-tests-")
@@ -21,11 +22,12 @@ os.environ.update(
 )
 
 import pytest  # noqa: E402
+from filelock import FileLock  # noqa: E402
 from helpers import PROJECT, TRAVIS, Result, environment, travis_ok  # noqa: E402
 from hypothesis import HealthCheck, settings  # noqa: E402
 from servers import Hub, Mirror  # noqa: E402
 from tiny_encoders import QUICK_CONFIG, build_encoder  # noqa: E402
-from tiny_ready import build_shelf  # noqa: E402
+from tiny_ready import build_shelf, cache_base  # noqa: E402
 
 import travis  # noqa: E402
 from travis.commands import main  # noqa: E402
@@ -55,9 +57,29 @@ def cli(capfd):
 
 
 @pytest.fixture(scope="session")
-def corpus(tmp_path_factory):
+def once(tmp_path_factory, worker_id):
+    """Gives a path that `make` has filled, in whichever worker asked first."""
+    root = tmp_path_factory.getbasetemp()
+    root = root if worker_id == "master" else root.parent
+
+    def get(name, make):
+        (path := root / "once" / name).parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{path}.lock"):
+            if not (done := Path(f"{path}.done")).exists():
+                make(path)
+                done.touch()
+        return path
+
+    return get
+
+
+@pytest.fixture(scope="session")
+def corpus(once):
     """The sample as a corpus folder, DATA/1.2/FR, with made-up POS and trees."""
-    folder = tmp_path_factory.mktemp("data") / "1.2" / "FR"
+    return once("data", lambda root: write_corpus(root / "1.2/FR")) / "1.2/FR"
+
+
+def write_corpus(folder):
     train, test = (
         list(travis.read_cupt(PROJECT / f"sample/{name}.cupt")) for name in ("train", "test")
     )
@@ -82,20 +104,16 @@ def corpus(tmp_path_factory):
         "Authors\n---\nThe <b>sample</b> team\n\n## Licence\nCC-BY-NC-SA 4.0\n\n## Other\nUnrelated"
     )
     (folder / "README.md").write_text(readme)
-    return folder
 
 
 @pytest.fixture(scope="session")
-def encoder(tmp_path_factory, corpus):
-    root = tmp_path_factory.mktemp("encoders")
+def encoder(once, corpus):
     words = [
         word for sentence in travis.read_cupt(corpus / "train.cupt") for word in sentence.words
     ]
 
     def get(kind="bert"):
-        if not (root / kind).exists():
-            build_encoder(kind, words, root / kind)
-        return root / kind
+        return once(f"encoders/{kind}", lambda path: build_encoder(kind, words, path))
 
     return get
 
@@ -113,31 +131,22 @@ def on_corpus(corpus):
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory, corpus, on_corpus, encoder, quick):
+def trained(once, corpus, on_corpus, encoder, quick):
     """The folder of a model of one of SYSTEMS; tests that change it take a copy."""
-    root = tmp_path_factory.mktemp("models")
+
+    def train(system, folder):
+        flags = ["--system", system]
+        if system in ("default", "paper"):
+            flags = ["--recipe", system, "--encoder", encoder(), "--config", quick]
+            flags += ["--runs", 1, "--epochs", 8]
+        if system == "paper":
+            # An encoder that was never pretrained can only learn by heart.
+            flags += ["--dev", corpus / "train.cupt", "--epochs", 20]
+        travis_ok(*on_corpus, *flags, "--output", folder)
 
     def get(system, copy_to=None):
-        if not (root / system).exists():
-            flags = ["--system", system]
-            if system in ("default", "paper"):
-                flags = [
-                    "--recipe",
-                    system,
-                    "--encoder",
-                    encoder(),
-                    "--config",
-                    quick,
-                    "--runs",
-                    1,
-                    "--epochs",
-                    8,
-                ]
-            if system == "paper":
-                # An encoder that was never pretrained can only learn by heart.
-                flags += ["--dev", corpus / "train.cupt", "--epochs", 20]
-            travis_ok(*on_corpus, *flags, "--output", root / system)
-        return shutil.copytree(root / system, copy_to) if copy_to else root / system
+        folder = once(f"models/{system}", lambda path: train(system, path))
+        return shutil.copytree(folder, copy_to) if copy_to else folder
 
     return get
 
@@ -160,8 +169,9 @@ def mirror(tmp_path, corpus, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def shelf(tmp_path_factory, corpus, encoder):
-    return build_shelf(tmp_path_factory.mktemp("ready"), corpus, encoder("camembert"))
+def shelf(once, corpus, encoder):
+    cache_base(encoder("camembert"))
+    return once("ready", lambda root: build_shelf(root, corpus, encoder("camembert"))) / "shelf"
 
 
 @pytest.fixture

@@ -10,9 +10,8 @@ from helpers import PROJECT, found, save, sentence
 import travis
 from travis.support.registry import FORMATS, SOURCES, SYSTEMS
 
-# After the single modules that are not named here.
-LAYERS = """tagging formats scoring corpora lexicon storage encoder decoding systems ready loading
-ancestors trainer tuning extraction reporting review server integrations commands train
+LAYERS = """errors categories support hardware language drawing sentence settings tagging formats
+scoring corpora lexicon storage encoder decoding systems ready loading training tuning extraction reporting review server integrations commands train
 __main__""".split()  # noqa: SIM905
 
 
@@ -33,8 +32,7 @@ def imports():
 
 def test_imports_make_no_circle_and_point_up_the_layers():
     def depth(module):
-        name = module.split(".")[1]
-        return LAYERS.index(name) if name in LAYERS else -1
+        return LAYERS.index(module.split(".")[1])
 
     graph = imports()
     assert len(list(TopologicalSorter(graph).static_order())) > 100

@@ -65,7 +65,7 @@ def write_corpora(root, corpus):
 
 
 def build_shelf(root, corpus, encoder):
-    """Gives the folder for $TRAVIS_READY. The pooled model stays in `root`."""
+    """`root`/shelf is for $TRAVIS_READY. The pooled model stays in `root`."""
     mix = write_corpora(root / "data", corpus)
     travis_ok("train", "--mix", mix, "--encoder", encoder, "--fit-dev", "--output", root / "pool")
     first = root / "shelf/ready"
@@ -74,7 +74,9 @@ def build_shelf(root, corpus, encoder):
     shutil.copy(root / "pool" / CARD, first)
     for name in ("ready-open", "ready-small"):
         shutil.copytree(first, first.with_name(name))
+
+
+def cache_base(encoder):
     cached = Path(os.environ["HF_HOME"], "hub/models--tests--base/snapshots", REVISION)
     for name in BASE_FILES:
         save(cached / name, (encoder / name).read_bytes())
-    return root / "shelf"

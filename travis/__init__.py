@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from travis.integrations.hf_metric import load_metric
     from travis.loading import load
     from travis.scoring.scorer import Scores, score
-    from travis.sentence import MWE, Sentence, Token
+    from travis.sentence import MWE, Meaning, Sentence, Token
     from travis.settings.systems import Settings
     from travis.support.registry import register_format, register_source, register_system
     from travis.systems.identifier import Identifier
@@ -30,6 +30,7 @@ __all__ = [
     "Format",
     "Identifier",
     "InputError",
+    "Meaning",
     "ModelError",
     "Run",
     "Scores",
@@ -60,6 +61,7 @@ _HOMES = {
     "Format": "formats.base",
     "Identifier": "systems.identifier",
     "InputError": "errors",
+    "Meaning": "sentence",
     "ModelError": "errors",
     "Run": "systems.run",
     "Scores": "scoring.scorer",

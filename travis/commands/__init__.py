@@ -5,6 +5,7 @@ import errno
 import io
 import logging
 import os
+import sqlite3
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -108,6 +109,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if error.filename is None and error.errno == errno.ENOSPC:
             _discard_standard_output()
         log.error("%s", describe_os_error(error))
+    except sqlite3.OperationalError as error:
+        log.error("a database cannot be written (%s); check that the disk has room", error)
     except MemoryError:
         log.error("out of memory; use smaller files or a smaller encoder")
     except KeyboardInterrupt as interrupt:

@@ -5,6 +5,7 @@ from travis.errors import UsageError
 from travis.formats.conversion import convert
 from travis.formats.inputs import output_formats
 from travis.formats.paths import plan_outputs
+from travis.language.codes import language_code
 from travis.support.files import claim_output, write_text
 
 EXAMPLE = "travis convert train.cupt --to conllu --output train.conllu"
@@ -28,9 +29,11 @@ def run(options: argparse.Namespace) -> None:
     input_format = "conllulex-weak" if options.weak else options.input_format
     suffix = ".iob" if options.to == "iob" else None
     target = "cupt" if suffix else options.to
-    text = bool(options.lang)
+    language = options.lang and language_code(options.lang)
+    text = bool(language)
     for source, output in plan_outputs([options.input], options.output, target, suffix, text=text):
         with claim_output(output, [source], options.overwrite):
             write_text(
-                output, convert(source, options.to, options.scheme, input_format, options.lang)
+                output,
+                convert(source, options.to, options.scheme, input_format, language, options.column),
             )

@@ -3,6 +3,7 @@
 import argparse
 
 from travis.hardware.devices import PRECISIONS
+from travis.hardware.process import launcher_choices
 from travis.support.tables import TABLES
 
 
@@ -67,6 +68,7 @@ def add_threads_argument(parser: argparse.ArgumentParser) -> None:
 def add_hardware_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps")
     parser.add_argument("--precision", choices=PRECISIONS, default="auto")
+    parser.set_defaults(**launcher_choices())
     add_threads_argument(parser)
 
 

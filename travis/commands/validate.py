@@ -1,7 +1,11 @@
 import argparse
+import codecs
+import os
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from typing import Any
 
+from travis.corpora.editions import EDITIONS
 from travis.corpora.submission_zip import FILE, members
 from travis.errors import InputError
 from travis.formats.cupt.edition_rules import CATEGORIES, EditionRules
@@ -31,10 +35,19 @@ def run(options: argparse.Namespace) -> int:
             continue
         for name, stream in members(given):
             path = f"{given}/{name}"
-            if stream is None:
+            languages = EDITIONS.get(options.edition, "").split()
+            if stream is not None and languages and name.partition("/")[0] not in languages:
+                cause = f"edition {options.edition} has no such language; remove it"
+                problems += _report(path, [InputError(cause, path)])
+            elif stream is None:
                 problems += _report(
                     path,
-                    [InputError(f"a submission holds only LANG/{FILE}; rename or remove it", path)],
+                    [
+                        InputError(
+                            f"a submission holds each LANG/{FILE} once, and nothing else; remove it",
+                            path,
+                        )
+                    ],
                 )
             else:
                 problems += check(path, options.edition, options.blind, stream)
@@ -48,6 +61,8 @@ def check(path: str, edition: str | None, blind: bool = False, stream: Any = Non
     rules = EditionRules(edition) if edition else None
 
     def problems() -> Iterator[InputError]:
+        if edition == "2.0" and (fault := _packing_fault(path, stream)):
+            yield InputError(fault, path, 1)
         yield from find_problems(path, blind=blind, rules=rules, stream=stream)
         for line in rules.spare_lines if rules and stream else ():
             yield InputError("a spare empty line; write the zip with travis submit", path, line)
@@ -60,6 +75,18 @@ def check(path: str, edition: str | None, blind: bool = False, stream: Any = Non
         lacking = ", ".join(sorted(rules.unfilled))
         print(f"  without {lacking} it reaches level 1 of the official validator, and not level 2")
     return count
+
+
+def _packing_fault(path: str, stream: Any) -> str | None:
+    """We read through these, and the official validator does not."""
+    if stream is None and not os.path.isfile(path):
+        return None
+    with nullcontext(stream) if stream else open(path, "rb") as raw:
+        start = raw.peek(6)
+    if start.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "a byte-order mark; save the file as UTF-8 without one"
+    is_packed = stream and start.startswith((b"\x1f\x8b", b"\xfd7zXZ"))
+    return "a compressed file inside the zip; put plain text there" if is_packed else None
 
 
 def _unreadable(path: str) -> Iterator[InputError]:

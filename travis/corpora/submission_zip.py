@@ -1,5 +1,6 @@
 """The shared task's submission: a zip of LANG/test.system.cupt."""
 
+import lzma
 import re
 import zipfile
 import zlib
@@ -13,6 +14,7 @@ from travis.support.files import PathLike, staged_file
 from travis.support.lines import read_lines
 
 FILE = "test.system.cupt"
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError, EOFError, OSError)
 
 
 def write_zip(files: Mapping[str, Path], output: PathLike) -> None:
@@ -37,10 +39,12 @@ def members(path: PathLike) -> Iterator[tuple[str, IO[bytes] | None]]:
                 raise InputError(f"the zip is empty; put LANG/{FILE} in it", path)
             for name in names:
                 with archive.open(name) as stream:
-                    fits = re.fullmatch(f"[A-Z]+/{re.escape(FILE)}", name)
+                    is_once = names.count(name) == 1
+                    fits = is_once and re.fullmatch(f"[A-Z]+/{re.escape(FILE)}", name)
                     while fits and stream.read(1 << 20) and stream.tell() < 1 << 31:
                         pass  # to its end, where the checksum is compared
-                    stream.seek(0)
+                # Opened anew, since not every method of compression can go back.
+                with archive.open(name) as stream:
                     yield name, stream if fits else None
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError) as error:
+    except _UNREADABLE as error:
         raise InputError(f"not a readable zip ({summarise(error)}); make it again", path) from error

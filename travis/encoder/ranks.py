@@ -18,7 +18,7 @@ class SharedBackend(Backend):
     def __init__(self, backend: Backend) -> None:
         self.name = backend.name
         self.batch_subwords = backend.batch_subwords
-        self._backend = backend
+        self.width_step, self._backend = backend.width_step, backend
 
     def run(self, batches: Sequence[Batch], states: bool = False) -> list[Output]:
         rank, ranks = PartialState().process_index, PartialState().num_processes

@@ -4,16 +4,17 @@ import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import ClassVar
 
-from travis.categories import group_of
 from travis.errors import InputError, excerpt
 from travis.formats.base import Format, ReadOptions
 from travis.formats.cupt.blocks import Block
-from travis.formats.cupt.columns import CONLLU_COLUMNS, split_row
+from travis.formats.cupt.columns import ANNOTATED, CONLLU_COLUMNS, split_row
 from travis.formats.cupt.conllu import conllu_lines
 from travis.formats.cupt.reader import parse_lines
 from travis.formats.cupt.writer import block_of
+from travis.formats.lextags import WEAK, held_by_lextags, lexical_columns, mwe_markup
 from travis.sentence import MISSING, MWE, Sentence, is_category
 
 log = logging.getLogger(__name__)
@@ -21,7 +22,6 @@ log = logging.getLogger(__name__)
 _LEXICAL = ("SMWE", "LEXCAT", "LEXLEMMA", "SS", "SS2", "WMWE", "WCAT", "WLEMMA", "LEXTAG")
 _COLUMNS = (*CONLLU_COLUMNS, *_LEXICAL)
 _MEMBER = re.compile(r"([0-9]{1,9}):[0-9]{1,9}")
-WEAK = "WEAK"
 
 
 class Conllulex(Format):
@@ -46,27 +46,34 @@ class Conllulex(Format):
                 cells, end = split_row(block.lines[row])
                 block.lines[row] = "\t".join(cells[: len(CONLLU_COLUMNS)]) + end
             block.columns = CONLLU_COLUMNS
-            yield replace(sentence, mwes=tuple(mwes), annotated=True)
+            block.lexical = [cells[len(CONLLU_COLUMNS) : len(_COLUMNS)] for cells in rows]
+            is_blind = any(
+                (said := ANNOTATED.match(line)) and said[1] == "no" for line in block.lines
+            )
+            yield replace(sentence, mwes=tuple(mwes), annotated=not is_blind)
 
     def write(self, sentences: Iterable[Sentence]) -> Iterator[str]:
-        """Only the MWEs' groups, categories and lemmas are filled in."""
-        lost = 0
+        """What was read of the lexical columns is kept, as far as the MWEs are the same."""
+        lost = literal = 0
         for number, sentence in enumerate(filter(len, sentences), 1):
-            cells = [dict.fromkeys(_LEXICAL, MISSING) for _ in sentence.tokens]
-            for group, mwe in enumerate(sorted(sentence.mwes, key=lambda m: m.category == WEAK), 1):
-                column, first = "WMWE" if mwe.category == WEAK else "SMWE", cells[mwe.positions[0]]
-                if any(cells[position][column] != MISSING for position in mwe.positions):
-                    lost += 1
-                    continue
-                for place, position in enumerate(mwe.positions, 1):
-                    cells[position][column] = f"{group}:{place}"
-                first["WLEMMA" if column == "WMWE" else "LEXLEMMA"] = sentence.canonical_of(mwe)
-                if column == "SMWE":
-                    first["LEXCAT"] = "V." * (group_of(mwe.category) == "verbal") + mwe.category
-            extra = [list(row.values()) for row in cells]
-            yield from conllu_lines(block_of(sentence, number), [""] * len(cells), extra)
+            block = block_of(sentence, number)
+            read = [[*[MISSING] * len(CONLLU_COLUMNS), *cells] for cells in block.lexical]
+            strong, weak = ({*_groups(read, *kind, block)} for kind in WeakConllulex._kinds)
+            lines = list(conllu_lines(block, [""] * len(sentence), block.lexical))
+            if not (read and {*sentence.mwes} in (strong, strong | weak)):
+                held = held_by_lextags(sentence.mwes)
+                lost += len({*sentence.mwes}) - len(held)
+                cells = lexical_columns(sentence, held, block.lexical, strong)
+                lines = list(conllu_lines(block, [""] * len(sentence), cells))
+                markup = f"# mwe = {mwe_markup(sentence.words, [row[-1] for row in cells])}\n"
+                lines = [line for line in lines if not re.match(r"#\s*mwe\s*=", line)]
+                lines.insert(sum(1 for _ in takewhile(lambda own: own[0] == "#", lines)), markup)
+            literal += len(sentence.literal)
+            yield from ["# parseme_annotated = no\n"] * (not sentence.annotated) + lines
         if lost:
-            log.warning("conllulex cannot hold %d MWEs that share a word: left out", lost)
+            log.warning("conllulex cannot hold %d MWEs that share a word or cross: left out", lost)
+        if literal:
+            log.warning("conllulex cannot hold %d literal uses (NotMWE): left out", literal)
 
 
 class WeakConllulex(Conllulex):

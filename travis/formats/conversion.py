@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from travis.formats.base import ReadOptions
 from travis.formats.cupt.blocks import split_blocks
 from travis.formats.cupt.columns import MWE_COLUMN
-from travis.formats.inputs import open_input, writer_of
+from travis.formats.inputs import document_format, open_input, writer_of
 from travis.formats.iob import to_codes, to_tags
 from travis.support.lines import display_name
 from travis.support.registry import FORMATS
@@ -17,17 +17,23 @@ log = logging.getLogger(__name__)
 
 
 def convert(
-    path: str, target: str, scheme: str, input_format: str | None, language: str | None
+    path: str,
+    target: str,
+    scheme: str,
+    input_format: str | None,
+    language: str | None,
+    column: str | None = None,
 ) -> Iterator[str]:
-    """From cupt to cupt means from tags to codes."""
+    """From cupt to cupt, tags become codes."""
     name, counts = display_name(path), Counter[str]()
-    source, head, lines, _ = open_input(path, input_format, "text" if language else "cupt")
-    if (
-        source not in ("cupt", "conllu")
-        or target not in ("cupt", "iob")
-        or not _is_cupt(head, name)
-    ):
-        sentences = FORMATS[source]().read(lines, ReadOptions(name, language))
+    options = ReadOptions(name, language, column=column)
+    if document := document_format(path, input_format, options):
+        source, head, sentences = document, [], FORMATS[document]().read_file(path, options)
+    else:
+        source, head, lines, _ = open_input(path, input_format, "text" if language else "cupt")
+        sentences = FORMATS[source]().read(lines, options)
+    is_table = source in ("cupt", "conllu") and _is_cupt(head, name)
+    if not (is_table and target in ("cupt", "iob")):
         pieces = writer_of("cupt" if target == "iob" else target).write(sentences)
         if target != "iob":
             yield from pieces
@@ -38,6 +44,8 @@ def convert(
         log.info("rebuilt %d MWEs", counts["mwes"])
         return
     yield from to_tags(lines, name, scheme, counts)
+    if counts["literal"]:
+        log.warning("tags cannot hold %d literal uses (NotMWE): left out", counts["literal"])
     message = f"the {scheme} scheme cannot hold {counts['lost']} of {counts['mwes']} MWEs"
     if counts["lost"]:
         log.warning("%s, which are left out; --scheme layered holds them all", message)

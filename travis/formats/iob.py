@@ -1,5 +1,6 @@
 """Whole files from MWE codes to tags and back."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -12,18 +13,24 @@ from travis.formats.cupt.writer import replace_cells
 from travis.sentence import MISSING, Sentence
 from travis.tagging.schemes import OUTSIDE, decode, encode, held_by, is_tag
 
+_CODES = re.compile(r"[*_]|[0-9]+(:[^;]+)?(;[0-9]+(:[^;]+)?)*")
+
 
 def to_tags(lines: Iterable[str], name: str, scheme: str, counts: Counter[str]) -> Iterator[str]:
     """The file with tags in its MWE column; `counts` gains its "mwes" and those "lost"."""
     for sentence, block, cells in _blocks(lines, name, codes=True):
         held = held_by(scheme, sentence.mwes)
         counts.update(mwes=len(sentence.mwes), lost=len(sentence.mwes) - len(held))
+        counts.update(literal=len(sentence.literal))
         tags = encode(held, len(sentence), scheme)
         yield _rewritten(block, cells, tags, OUTSIDE)
 
 
 def to_codes(lines: Iterable[str], name: str, counts: Counter[str]) -> Iterator[str]:
     for sentence, block, cells in _blocks(lines, name, codes=False):
+        if not any(map(is_tag, cells)) and all(_CODES.fullmatch(cell) for cell in cells):
+            yield "".join(block.lines)  # it has codes already
+            continue
         for row, cell in zip(block.word_rows, cells, strict=True):
             if cell != MISSING and not is_tag(cell):
                 cause = f"{excerpt(cell)} is no tag; write O, B-CATEGORY or I-CATEGORY"

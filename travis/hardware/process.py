@@ -20,6 +20,14 @@ def is_first_rank() -> bool:
     return rank_count() == 1 or not int(os.environ.get("RANK") or 0)
 
 
+def launcher_choices() -> dict[str, str]:
+    """What `accelerate launch --cpu --mixed_precision` asked for. Its "no" is only its default."""
+    precision = os.environ.get("ACCELERATE_MIXED_PRECISION", "").lower()
+    on_cpu = os.environ.get("ACCELERATE_USE_CPU", "").lower() in ("1", "true", "yes")
+    chosen = {"device": "cpu" * on_cpu, "precision": precision * (precision in ("bf16", "fp16"))}
+    return {name: value for name, value in chosen.items() if value}
+
+
 def thread_count() -> int:
     """OMP_NUM_THREADS if the user set it, or else this process's share of the cores."""
     if _claimed:

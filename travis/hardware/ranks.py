@@ -5,6 +5,7 @@ import gc
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -48,7 +49,8 @@ def join_ranks(on_cpu: bool) -> Any:
     stdout = os.dup(1)
     os.dup2(2, 1)
     try:
-        return PartialState(cpu=on_cpu)
+        # A rank that has finished its files waits for the others, however long they take.
+        return PartialState(cpu=on_cpu, timeout=timedelta(days=7))
     finally:
         os.dup2(stdout, 1)
         os.close(stdout)

@@ -12,7 +12,7 @@ from spacy.tokens import Doc, Span
 from spacy.util import minibatch
 
 from travis.errors import ModelError, TravisError
-from travis.formats.text import expand
+from travis.formats.text import TextOrigin, expand
 from travis.sentence import MISSING, Sentence, Token
 
 if TYPE_CHECKING:
@@ -47,6 +47,8 @@ if not Span.has_extension("canonical"):
         "model": "ready",
         "backend": "auto",
         "spans_key": "mwes",
+        "literal": False,
+        "builtin_dictionary": True,
     },
 )
 def make_component(
@@ -62,12 +64,15 @@ def make_component(
     dictionary: str | list[str] | None = None,
     exclude: str | list[str] | None = None,
     spans_key: str = "mwes",
+    literal: bool = False,
+    builtin_dictionary: bool = True,
 ) -> "Component":
     given = zip(_LISTS, (lexicon, dictionary, exclude), strict=True)
     lists = {
         kind: [paths] if isinstance(paths, str) else list(paths or ()) for kind, paths in given
     }
-    options = {"revision": revision, "backend": backend, "lang": lang, "categories": categories}
+    options: dict[str, Any] = {"revision": revision, "backend": backend, "lang": lang}
+    options.update(categories=categories, literal=literal, builtin_dictionary=builtin_dictionary)
     return Component(model, options, threshold, lists, spans_key, nlp.lang)
 
 
@@ -100,8 +105,9 @@ class Component:
             from travis.loading import load
 
             model = load(self.source, **self.options)
-            if len(model.languages) != 1 and self.pipeline_language != "xx":
-                model.language = model.language or self.pipeline_language.upper()
+            is_open = len(model.languages) != 1 and not self.options.get("lang")
+            if is_open and self.pipeline_language != "xx":
+                model.language = self.pipeline_language.upper()
             adders = (model.add_lexicon, model.add_dictionary, model.exclude)
             for kind, add in zip(_LISTS, adders, strict=True):
                 for path in self.lists[kind]:
@@ -126,6 +132,8 @@ class Component:
                         "category": mwe.category,
                         "confidence": mwe.confidence,
                         "canonical": (canonical := sentence.canonical_of(mwe)),
+                        "category_name": mwe.category_name,
+                        "meanings": [meaning._asdict() for meaning in mwe.meanings],
                         "offsets": [[doc[i].idx, doc[i].idx + len(doc[i])] for i in tokens],
                     }
                     doc.user_data[_KEY].append(
@@ -141,8 +149,9 @@ class Component:
             starts = [sentence.start for sentence in doc.sents]
         else:
             starts = [i for i, first in enumerate(Sentencizer().predict([doc])[0]) if first]
-        language = self._loaded().text_language()
-        contractions = self._loaded().contractions(language)
+        language, contractions, label = self._loaded().pipeline.rules_for(
+            None, "the text", doc.text
+        )
         for start, end in zip(starts, [*starts[1:], len(doc)], strict=False):
             tokens, indexes = [], []
             for word in (word for word in doc[start:end] if not word.is_space):
@@ -151,7 +160,8 @@ class Component:
                 place = {"start": word.idx, "end": word.idx + len(word)}
                 tokens += [Token(form, *analysis)._replace(**place) for form in forms]
                 indexes += [word.i] * len(forms)
-            yield _with_tree(Sentence(tuple(tokens), annotated=False), doc, indexes), indexes
+            sentence = Sentence(tuple(tokens), (), False, block=TextOrigin("", 0), language=label)
+            yield _with_tree(sentence, doc, indexes), indexes
 
     def to_disk(self, path: Path, exclude: Iterable[str] = ()) -> None:
         from travis.loading import open_folder

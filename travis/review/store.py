@@ -1,12 +1,12 @@
 """A review in SQLite. Each decision is one transaction, on disk before it returns."""
 
-from dataclasses import replace
 import io
 import json
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from itertools import tee
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -67,6 +67,13 @@ class Row(NamedTuple):
 
 
 def create_store(path: Path, starts: Iterable[Start], facts: dict[str, Any]) -> None:
+    try:
+        _fill(path, starts, facts)
+    except sqlite3.Error as error:
+        raise TravisError(f"{path}: the review cannot be written ({summarise(error)})") from error
+
+
+def _fill(path: Path, starts: Iterable[Start], facts: dict[str, Any]) -> None:
     rows, others = tee(start for start in starts if start.sentence.tokens)
     blind = (start.sentence.without_annotation() for start in others)
     with staged_file(path) as staging, closing(sqlite3.connect(staging)) as database, database:
@@ -183,8 +190,9 @@ class Store:
     def expressions(self) -> list[tuple[str, int, int]]:
         """Each with its number of hits, and of undecided ones. The least certain come first."""
         return self._query(
-            "SELECT expression, count(*), sum(status NOT IN (?, ?, ?)) FROM hits GROUP BY expression "
-            "ORDER BY min(status = 'doubtful'), avg(coalesce(confidence, status != 'disputed')), count(*) DESC, expression",
+            "SELECT expression, count(*), sum(status NOT IN (?, ?, ?)) FROM hits "
+            "GROUP BY expression ORDER BY min(status = 'doubtful'), "
+            "avg(coalesce(confidence, status != 'disputed')), count(*) DESC, expression",
             *DECIDED,
         )
 

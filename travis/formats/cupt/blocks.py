@@ -33,6 +33,8 @@ class Block(Origin):
     other_rows: list[int] = field(default_factory=list)
     mwes: tuple[MWE, ...] = ()
     annotated: bool = False
+    # From conllulex: each word's further columns.
+    lexical: list[list[str]] = field(default_factory=list)
 
     @property
     def line(self) -> int:

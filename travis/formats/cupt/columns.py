@@ -8,6 +8,9 @@ CONLLU_COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPRE
 CUPT_COLUMNS = (*CONLLU_COLUMNS, MWE_COLUMN)
 NO_MWE = "*"
 MISC_KEY = "ParsemeMWE="
+# STREUSLE 5 describes each MWE in the MISC of its first word.
+STREUSLE_KEY = "MWECat="
+_MWE_KEYS = (MISC_KEY, STREUSLE_KEY, "MWELemma=", "MWELen=", "MWEString=")
 
 # Concatenated files may carry a byte-order mark in the middle.
 HEADER = re.compile(r"\ufeff?#\s*global\.columns\s*=(.*)")
@@ -38,10 +41,21 @@ def cell_in_misc(misc: str) -> str | None:
 
 def misc_with(misc: str, cell: str) -> str:
     """MISC with this MWE cell, or without any if it is empty."""
-    if not cell and MISC_KEY not in misc:
+    if not cell and "MWE" not in misc:
         return misc
     kept = [
-        part for part in misc.split("|") if part not in ("", "_") and not part.startswith(MISC_KEY)
+        part for part in misc.split("|") if part not in ("", "_") and not part.startswith(_MWE_KEYS)
     ]
     escaped = cell.replace("%", "%25").replace("|", "%7C")
     return "|".join(kept + [MISC_KEY + escaped] * bool(cell)) or "_"
+
+
+def streusle_mwe(misc: str) -> tuple[str, list[int]]:
+    """Its category, and how far each of its words is from the first: "have <2> experience"."""
+    values = dict(part.partition("=")[::2] for part in misc.split("|"))
+    offsets, at = [], 0
+    for word in (values.get("MWEString") or values.get("MWELemma", "")).split():
+        gap = re.fullmatch(r"<([0-9]{1,4})>", word)
+        offsets += [] if gap else [at]
+        at += int(gap[1]) if gap else 1
+    return values.get("MWECat", "").strip().removeprefix("V."), offsets

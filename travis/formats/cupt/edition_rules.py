@@ -4,14 +4,14 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from travis.categories import EDITION_1, EDITION_2, NOT_MWE, UPOS
+from travis.categories import EDITION_1, EDITION_2, UPOS
 from travis.errors import InputError, excerpt
 from travis.formats.cupt.blocks import Block
 from travis.formats.cupt.codes import parse_cell
 from travis.formats.cupt.columns import CUPT_COLUMNS, SENT_ID, SOURCE_ID, TEXT, split_row
 from travis.sentence import MISSING
 
-CATEGORIES = {"1.1": EDITION_1, "1.2": EDITION_1, "2.0": EDITION_2 | {NOT_MWE}}
+CATEGORIES = {"1.1": EDITION_1, "1.2": EDITION_1, "2.0": EDITION_2 - {"LS.ICV"}}
 Problems = Iterator[tuple[int, str]]
 Rows = dict[int, dict[str, str]]
 

@@ -17,8 +17,10 @@ from travis.formats.cupt.columns import (
     ROW_ID,
     SENT_ID,
     SOURCE_ID,
+    STREUSLE_KEY,
     TEXT,
     cell_in_misc,
+    streusle_mwe,
 )
 from travis.sentence import MISSING, Sentence, Token
 from travis.support import limits
@@ -29,6 +31,8 @@ log = logging.getLogger(__name__)
 
 _DATE = re.compile(r"\d+[-/. ]\w+[-/. ]\d+|\d+[-/. ]+[^\W\d]{3}|[^\W\d]{3,}[-/. ]+\d|0\d|\d+/\d")
 _LONGEST_RANGE = 100
+# Past any number that a file gives its MWEs.
+_STREUSLE_NUMBERS = 1_000_000
 # How many sentences of CoNLL-U are searched for a code, to tell whether the file is annotated.
 _LOOKAHEAD = 300
 
@@ -123,6 +127,10 @@ def _parse_block(block: Block, rows: list[int], codes: bool, report: Report) -> 
         cell = cells[at_mwe].strip()
         if at_mwe < 0 and MISC_KEY in cells[at_misc]:
             cell = cell_in_misc(cells[at_misc]) or MISSING
+        elif at_mwe < 0 and STREUSLE_KEY in cells[at_misc]:
+            category, offsets = streusle_mwe(cells[at_misc])
+            code = f"{_STREUSLE_NUMBERS + position}:{category}"
+            coded += [(code, range(position + n, position + n + 1), line) for n in offsets]
         if row_id.lastindex == 1:
             previous_id, covered = int(row_id[1]), 1
             head = _head_position(cells[at_head], position - previous_id)

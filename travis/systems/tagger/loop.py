@@ -67,7 +67,8 @@ class Loop:
         self._output = TrainOutput(Progress(frozen_digest=module.frozen_digest), {}, {})
         self._saved_at = time.monotonic()
         groups = module.parameter_groups(stage.rate_scale)
-        optimiser = torch.optim.Adam(groups, fused=True)
+        # Not every release of torch has the fused kernel for MPS.
+        optimiser = torch.optim.Adam(groups, fused=not groups[-1]["params"][0].is_mps)
         # The library's schedule starts at a rate of zero; ours is that one from its second step.
         warmup = self._settings.warmup * self._total
         self._schedule = get_linear_schedule_with_warmup(optimiser, warmup + 1, self._total + 1)

@@ -14,12 +14,13 @@ from travis.support.files import read_json
 from travis.support.tables import markdown_table
 
 OPERATORS = {
-    "DynamicQuantizeMatMul": "Matrix multiplication",
+    "MatMulIntegerToFloat": "Matrix multiplication",
     "MatMul": "Matrix multiplication",
     "MultiHeadAttention": "Attention",
     "Gather": "Padding and unpadding",
     "Split": "Padding and unpadding",
     "FastGelu": "GELU",
+    "QuantizeLinear": "Smoothing, sums and normalisation",
     "Mul": "Smoothing, sums and normalisation",
     "Add": "Smoothing, sums and normalisation",
     "LayerNormalization": "Smoothing, sums and normalisation",
@@ -30,7 +31,8 @@ ROWS = [*dict.fromkeys(OPERATORS.values()), OTHER, PYTHON]
 
 def profile(source: str, name: str, scratch: Path) -> list[str]:
     model = travis.load(name, backend="onnx-int8", lang=Path(source).parent.name or None)
-    graph = model.stored().path / file_name("int8")
+    model.predict_file(source, scratch / "tagged.cupt", overwrite=True)  # loads the language
+    graph = model.folder.path / file_name("int8")
     model.backend = backend = OnnxBackend(graph, "int8", 1, scratch / "profile")
     started = time.thread_time()
     model.predict_file(source, scratch / "tagged.cupt", overwrite=True)

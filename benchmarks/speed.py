@@ -78,7 +78,15 @@ def contend(options: argparse.Namespace) -> None:
     else:
         language = Path(gold).parent.name if is_ready(model) else None
         own = {"lang": language, "categories": "verbal" if language else None}
-        tag = travis.load(model, backend=backend, threads=thread_count(), **own).predict
+        loaded = travis.load(model, backend=backend.split(",")[0], threads=thread_count(), **own)
+        tag = loaded.predict
+        if backend.endswith("raw text"):
+
+            def tag(given: list[travis.Sentence]) -> list[travis.Sentence]:
+                """Its words are other ones, so it is not scored."""
+                loaded.predict_text("\n\n".join(s.text or " ".join(s.words) for s in given))
+                return [sentence.with_mwes([]) for sentence in given]
+
     tag(sentences[:8])
     started = time.perf_counter()
     tagged = tag(sentences)
@@ -101,7 +109,9 @@ def tagging(options: argparse.Namespace) -> Rows:
     contenders = [(models[0], best)]
     for model in models:
         exported = (name for name in ("fp32", "int8") if Path(model, f"model.{name}.onnx").exists())
-        backends = ["auto"] if is_ready(model) else [f"onnx-{name}" for name in exported]
+        backends = (
+            ["auto", "auto, raw text"] if is_ready(model) else [f"onnx-{name}" for name in exported]
+        )
         contenders += [(model, backend) for backend in ("torch", *backends)]
     # In rounds, so that a slow spell of the machine falls on all alike.
     rounds = [
@@ -116,7 +126,7 @@ def tagging(options: argparse.Namespace) -> Rows:
             f"{r['speed']:,.0f}",
             f"{r['speed'] / results[0]['speed']:.1f}",
             f"{r['megabytes']:,.0f}",
-            f"{r['f1']:.1f}",
+            f"{r['f1']:.1f}" if r["f1"] else "-",
         ]
         for (model, backend), r in zip(contenders, results, strict=True)
     ]

@@ -123,14 +123,32 @@ def trials_table(runs: Sequence[Run]) -> str:
     return markdown_table(rows)
 
 
-def ready_table(models: dict[str, dict[str, Run]]) -> str:
-    rows = [["Corpus", "Model", "P", "R", "F1", "Token", "Unseen"]]
-    for corpus in dict.fromkeys(corpus for results in models.values() for corpus in results):
-        for name, results in sorted(models.items()):
-            runs = [results[corpus]] if corpus in results else []
-            figures = [mean(runs, figure=figure) for figure in ("precision", "recall", "f1")]
-            figures += [mean(runs, "token"), mean(runs, "unseen")]
-            rows += [[corpus, name, *figures]] * len(runs)
+def ready_table(models: dict[str, dict[str, Any]]) -> str:
+    names = sorted(models)
+    rows = [["Corpus", "Best in 1.1", f"{names[0]} P", "R", "F1", *names[1:]]]
+    for corpus in sorted(key for key in models[names[0]] if "/" in key):
+        first, *others = ([own] if (own := models[name].get(corpus)) else [] for name in names)
+        figures = [mean(first, figure=figure) for figure in ("precision", "recall", "f1")]
+        rows.append([corpus, PUBLISHED["best"].get(corpus, "-"), *figures, *map(mean, others)])
+    best = PUBLISHED["best"]
+    each = [[models[name].get(corpus) for corpus in best] for name in names]
+    means = [mean(own) if all(own) else "-" for own in each]
+    rows.append([f"Mean of those {len(best)}", f"{fmean(best.values()):.1f}", "", "", *means])
+    return markdown_table(rows)
+
+
+def idioms_table(models: dict[str, dict[str, Any]]) -> str:
+    def cell(result: dict[str, str] | None) -> str:
+        shares = (
+            (map(int, result[key].split("/")) for key in ("found", "flagged")) if result else ()
+        )
+        return " / ".join(f"{100 * part / total:.0f}" for part, total in shares) or "-"
+
+    names = sorted(models)
+    rows = [["Test", *names, *(f"{name}, listed" for name in names), "The list matches"]]
+    for key in (key for key in models[names[0]] if f"{key}, listed" in models[names[0]]):
+        cells = [models[name].get(key + suffix) for suffix in ("", ", listed") for name in names]
+        rows.append([key, *map(cell, [*cells, models[names[0]].get(f"{key}, matched")])])
     return markdown_table(rows)
 
 
@@ -144,7 +162,9 @@ def write_tables(project: Path) -> None:
     )
     writers = (systems_table, encoder_commands, transition_table, travis_table)
     tables = {write.__name__: write(list(runs.values())) for write in writers}
-    tables.update(trials_table=trials_table(list(trials.values())), ready_table=ready_table(ready))
+    tables.update(trials_table=trials_table(list(trials.values())))
+    if ready:
+        tables.update(ready_table=ready_table(ready), idioms_table=idioms_table(ready))
     for name, table in tables.items():
         start, end = f"<!-- {name} -->\n", "<!-- end -->\n"
         part = re.search(f"{start}.*?{end}", text, re.DOTALL)

@@ -9,6 +9,9 @@ from pathlib import Path
 
 # Before any library reads them: no test may reach the network or the user's caches.
 _HOME = tempfile.TemporaryDirectory(prefix="travis-tests-")
+for _name in ("HF_HOME", "HF_ENDPOINT"):
+    _default = os.path.expanduser("~/.cache/huggingface") if _name == "HF_HOME" else ""
+    os.environ.setdefault(f"TRAVIS_TESTS_{_name}", os.environ.get(_name, _default))
 for _name in ("TRAVIS_DATA", "TRAVIS_READY", "HF_TOKEN", "HF_HUB_CACHE", "HF_ENDPOINT"):
     os.environ.pop(_name, None)
 os.environ.update(

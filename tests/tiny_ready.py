@@ -24,6 +24,12 @@ frozen_layers = 0.0
 outside_bias = 2.0
 refit = "lexicon"
 sources = ["category", "neighbours"]
+span_classifier = true
+
+[[dictionary]]
+files = "EN.words.tsv"
+source = "Tiny <words>"
+licence = "CC0"
 
 [[corpus]]
 language = "EN"
@@ -40,7 +46,15 @@ with_names = "N"
 language = "FR"
 train = "all/FR/train.cupt"
 calibrate = false
+
+[[corpus]]
+language = "EN"
+train = "twins.cupt"
+labelled = "spans"
+rename = { MWE = "VID" }
 """
+HEADWORDS = "give up\tverb\nred tape\tnoun\tA DEFINITION\n"
+HEADWORDS += "Los Angeles\tname\nhit the road\tverb\nof the\t_\n"
 
 
 def write_corpora(root, corpus):
@@ -61,6 +75,10 @@ def write_corpora(root, corpus):
     travis.write_cupt(every, root / "all/EN/train.cupt")
     french = [sentence(f"il a pris peur {n} fois", ("VID", 2, 3)) for n in range(20)]
     travis.write_cupt(french, root / "all/FR/train.cupt")
+    twins = [sentence(f"we hit the road at {n}", ("MWE", 1, 2, 3)) for n in range(20)]
+    twins += [sentence(f"the rain hit the road {n}", ("NotMWE", 2, 3, 4)) for n in range(20)]
+    travis.write_cupt(twins, root / "twins.cupt")
+    save(root / "EN.words.tsv", HEADWORDS)
     return save(root / "mix.toml", MIX)
 
 
@@ -76,7 +94,9 @@ def build_shelf(root, corpus, encoder):
         shutil.copytree(first, first.with_name(name))
 
 
-def cache_base(encoder):
-    cached = Path(os.environ["HF_HOME"], "hub/models--tests--base/snapshots", REVISION)
+def cache_base(encoder, base=BASE):
+    cached = Path(
+        os.environ["HF_HOME"], f"hub/models--{base.replace('/', '--')}/snapshots", REVISION
+    )
     for name in BASE_FILES:
         save(cached / name, (encoder / name).read_bytes())

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from travis.systems.run import Run
     from travis.training.trainer import Trainer
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "MWE",

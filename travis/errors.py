@@ -38,9 +38,11 @@ class DamagedModel(ModelError):
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:
     if any(find_spec(module) is None for module in modules):
+        # Double quotes hold in every shell. An install without torch stays without it.
+        folder = "." if find_spec("torch") or extra in ("onnx", "tune") else "./light"
         raise TravisError(
             f"{purpose} needs the '{extra}' extra: in a clone of travis, "
-            f"run pip install '.[{extra}]' (that is, travis-mwe[{extra}])"
+            f'run pip install "{folder}[{extra}]" (that is, travis-mwe[{extra}])'
         )
 
 

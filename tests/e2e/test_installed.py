@@ -5,11 +5,12 @@ import re
 import shutil
 import site
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
 import pytest
-from helpers import PROJECT, environment, run_ok, save
+from helpers import PROJECT, environment, run, run_ok, save
 from tiny_ready import BASE
 
 from travis.settings.files import resolve_encoder
@@ -143,3 +144,22 @@ def test_every_setting_is_documented():
         for name in kind.settings_class.model_fields
         if f"`{name}" not in text
     ] == []
+
+
+def test_the_light_install_tags_with_its_own_libraries_alone(source, ready, tmp_path):
+    shutil.copytree(PROJECT / "light", source / "light", dirs_exist_ok=True)
+    env = install(source / "light", tmp_path / "venv") | {"XDG_CACHE_HOME": tmp_path / "cache"}
+    full, light = (
+        tomllib.loads((f / "pyproject.toml").read_text()) for f in (PROJECT, PROJECT / "light")
+    )
+    left_out = set(full["project"]["dependencies"]) - set(light["project"]["dependencies"])
+    assert set(light["project"]["dependencies"]) < set(full["project"]["dependencies"])
+    absent = [re.match(r"[\w-]+", own)[0].replace("scikit-learn", "sklearn") for own in left_out]
+    assert {"torch", "transformers", "datasets"} <= set(absent)
+    hiding = f"import sys; sys.modules.update(dict.fromkeys({absent}))"
+    save(next(tmp_path.glob("venv/lib/*/site-packages")) / "absent.pth", hiding)
+    command = ["travis", "predict", "--lang", "EN", "-"]
+    assert "1:IVPC.full" in run_ok(*command, input=b"She gave up.", env=env, cwd=tmp_path).out
+    assert (
+        "pip install ." in run(*command, "--backend", "torch", input=b"", env=env, cwd=tmp_path).err
+    )

@@ -7,7 +7,7 @@ import travis
 
 
 def test_a_graph_past_the_limit_keeps_its_weights_beside_it(trained, corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr("travis.encoder.export.fused.LARGEST_GRAPH", 1000)
+    monkeypatch.setattr("travis.encoder.network.LARGEST_GRAPH", 1000)
     travis_ok("export", folder := trained("default", tmp_path / "model"), "--variant", "fp32")
     gold = list(travis.read_cupt(corpus / "test.cupt"))
     travis.load(folder).save(tmp_path / "copy")

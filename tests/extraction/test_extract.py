@@ -1,8 +1,13 @@
 import csv
+import html
+import time
 
 import openpyxl
 import pytest
-from helpers import save
+from helpers import save, sentence
+from playwright.sync_api import expect
+
+import travis
 
 
 @pytest.fixture
@@ -52,3 +57,93 @@ def test_a_bad_file_does_not_stop_the_others(extract, tmp_path):
     save(tmp_path / "texts/a.txt", b"caf\xe9")
     result = extract("out.csv")
     assert result.status == 1 and "a.txt:1" in result.err and rows_of(tmp_path / "out.csv")
+
+
+ATTACK = "<img src=x onerror=alert(1)> [sound:x.mp3]"
+DICTIONARY = (
+    f"give up|gave up\t<i>verb</i><br><ol><li>To stop.</li>"
+    f"<li>To yield {html.escape(ATTACK)}</li></ol>\n"
+    "New York\t<i>name</i><br><ol><li>A city.</li></ol>\n"
+    "cat\t<i>noun</i><br><ol><li>A pet.</li></ol>\n"
+)
+
+
+@pytest.fixture
+def meanings(mirror, cli):
+    mirror.files["/English-English Wiktionary dictionary.tsv"] = DICTIONARY.encode()
+    result = cli("download", "--dictionary", "--lang", "en", "DE", "--url", mirror.url)
+    assert "EN: 1 entries" in result.err and "not found" in result.err and result.status == 1
+
+
+def test_without_meanings_it_says_once_how_to_get_them(extract):
+    assert extract("out.csv").err.count("travis download --dictionary --lang EN") == 1
+
+
+def test_meanings_occurrences_and_keyness(extract, meanings, tmp_path):
+    save(tmp_path / "texts/c.txt", "They spill the beans. " * 3)
+    reference = save(tmp_path / "reference.txt", "We gave up. " * 40)
+    assert "download" not in extract("out.csv", "--types", "--reference", reference).err
+    typical, common = rows_of(tmp_path / "out.csv")[0], rows_of(tmp_path / "out.csv")[-1]
+    assert float(common["keyness"]) < 0 < float(typical["keyness"])
+    assert common["meaning"].startswith("To stop. | To yield <img")
+    assert (common["category_name"], common["meaning_source"]) == (
+        "phrasal verb",
+        "Wiktionary (CC BY-SA 4.0)",
+    )
+
+
+def test_an_annotated_file_gives_its_own_mwes_and_all_their_occurrences(tmp_path, cli):
+    marked = sentence("the red tape " + "😀" * 20_000, ("NID", 1, 2))
+    travis.write_cupt([marked, *[sentence("more red tape")] * 4], tmp_path / "a.cupt")
+    assert (
+        cli("extract", tmp_path / "a.cupt", "--lang", "EN", "--output", tmp_path / "a.xlsx").status
+        == 0
+    )
+    row = dict(zip(*openpyxl.load_workbook(tmp_path / "a.xlsx")["Expressions"].values, strict=True))
+    assert (row["expression"], row["count"], row["occurrences"]) == ("red tape", 1, 5)
+    assert len(row["example"].encode("utf-16-le")) <= 2 * 32_767
+
+
+def test_a_later_deck_updates_ankis_notes_and_doubles_none(extract, meanings, tmp_path):
+    from anki.collection import Collection, ImportAnkiPackageRequest
+
+    collection, notes = Collection(str(tmp_path / "anki.anki2")), []
+    for name in ("first.apkg", "second.apkg"):
+        assert extract(name).status == 0
+        collection.import_anki_package(ImportAnkiPackageRequest(package_path=str(tmp_path / name)))
+        notes.append(
+            {n["Expression"]: n for n in map(collection.get_note, collection.find_notes(""))}
+        )
+        for path in (tmp_path / "texts").iterdir():
+            save(path, "So we gave up on <b>the plan</b> today.")
+        time.sleep(1.1)  # Anki takes a note only if it is newer, by the second
+    assert collection.note_count() == len(notes[0]) == len(notes[1])
+    note = notes[1]["give up"]
+    assert (
+        "<b>gave</b> <b>up</b> on &lt;b&gt;" in note["Sentence"] and "To stop." in note["Meaning"]
+    )
+    card = note.cards()[0]
+    assert "<img" not in card.answer() and not card.answer_av_tags()
+
+
+def test_the_reading_copy(extract, meanings, page, tmp_path):
+    text = f"They are giving it up. {ATTACK}"
+    save(tmp_path / "texts/a.txt", f"{text}\n\nהוא קיבל החלטה חשובה מאוד")
+    assert extract("out.html").status == 0
+    page.set_viewport_size({"width": 390, "height": 700})
+    page.goto((tmp_path / "out.html").as_uri())
+    first, second = page.locator("main p").all()[:2]
+    assert first.inner_text() == text and second.get_attribute("dir") == "rtl"
+    assert first.locator("mark").all_inner_texts() == ["giving", "up"]
+    assert first.locator(".gap").inner_text().strip() == "it"
+    for act in ("hover", "click", "focus"):
+        getattr(first.locator("mark").first, act)()
+        expect(page.locator("#tip")).to_be_visible()
+        assert ATTACK in page.inner_text("#tip") and "CC BY-SA" in page.inner_text("#tip")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        page.keyboard.press("Escape")
+        page.evaluate("document.activeElement.blur()")
+    assert page.locator("img").count() == 0 and "phrasal verb" in page.inner_text("#glossary")
+    page.emulate_media(media="print")
+    expect(page.locator("#glossary")).to_be_visible()
+    expect(page.locator(".screen")).to_be_hidden()

@@ -157,7 +157,7 @@ def test_every_command_takes_the_folder_that_predict_wrote(trained, corpus, tmp_
     save(source / "README.txt", "Take a look.")
     output = tmp_path / "out"
     said = cli("predict", "--model", trained("lexicon"), source, "--output", output).err
-    assert "taking dev.cupt, test.blind.cupt" in said and "README" not in said
+    assert "taking dev.cupt, test.blind.cupt" in said and "2 of its files: README.md" in said
     for command in (
         ["validate", output],
         ["stats", output],

@@ -150,7 +150,7 @@ def test_the_form_that_words_alone_give(words, category, expected):
 
 @pytest.mark.parametrize(
     ("text", "expected"),
-    [("made a decision", "make a decision"), ("made an odd decision", "make decision")],
+    [("made a decision", "make a decision"), ("made an odd decision", "make a decision")],
 )
 def test_a_light_verb_has_the_article_that_the_corpus_cites_it_with(text, expected):
     last = text.count(" ")
@@ -210,3 +210,78 @@ def test_a_system_trained_with_a_dictionary_keeps_it_and_rejects_literal_uses(sy
 def test_a_category_is_understood_however_it_is_typed(typed, tmp_path):
     path = save(tmp_path / "list.csv", f"take a look,{typed}\nred tape,vid\n")
     assert [entry.category for entry in read_list(path)] == ["LVC.full", "VID"]
+
+
+LAYOUTS = {
+    "keyword.csv": "Term,Phrase\nsack,hit the sack\nboat,rock the boat\n",
+    "two.csv": "Dutch,English phrase\nnaar bed gaan,hit the sack\nonrust zaaien,rock the boat\n",
+    "languages.csv": "Dutch,English\nnaar bed gaan,hit the sack\nonrust zaaien,rock the boat\n",
+    "title.csv": "Phrases\nIdiom;Meaning\nhit the sack;sleep, rest\nrock the boat;upset\n",
+    "meanings.csv": "hit the sack,sleep; rest\nrock the boat,upset; annoy\n",
+    "dashes.txt": "1) hit the sack — sleep\n2) rock / shake the boat: upset\n",
+    "bullets.txt": "* hit the sack\n•rock the boat\n",
+    "glosses.tsv": "hit the sack\tsleep\nrock the boat\tupset\n",
+}
+
+
+def assert_two_idioms(model, text):
+    mwes = [mwe for s in model.predict_text(text) for mwe in s.mwes if mwe.entry is not None]
+    assert [len(mwe.positions) for mwe in mwes] == [3, 3] and len(model.lists.marked) == 2
+    assert {mwe.category for mwe in mwes} <= {"MWE", "VID"}
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_a_list_is_read_as_its_author_meant_it(name, model, tmp_path):
+    model.add_lexicon(save(tmp_path / name, LAYOUTS[name]))
+    assert_two_idioms(model, "We hit the sack. They rocked the boat.")
+
+
+@needs_shared
+def test_the_reported_layouts(trained):
+    for path in (SHARED / "faults/list-layouts").iterdir():
+        model = travis.load(trained("lexicon"), lang="EN")
+        model.add_lexicon(path, encoding="windows-1252" if "1252" in path.name else None)
+        assert_two_idioms(model, "She spilled the beans. A joke broke the ice.")
+
+
+def test_what_was_read_is_shown_with_the_flag_that_chooses(trained, tmp_path, cli):
+    command = [
+        "predict",
+        "--model",
+        trained("lexicon"),
+        save(tmp_path / "a.txt", "We hit the sack."),
+    ]
+    both = save(tmp_path / "a.csv", "Old idiom,New idiom\ngo to roost,hit the sack\n")
+    assert "'Old idiom' and 'New idiom' may" in cli(*command, "--lexicon", both).err
+    said = cli(*command, "--lexicon", both, "--list-column", "old idiom").err
+    assert "column 'Old idiom'" in said and "'go to roost'" in said
+    assert "1 of 1 entries" in cli(*command, "--lexicon", both, "--list-column", 2).err
+
+
+def test_no_output_replaces_another_file_of_the_command(trained, tmp_path, cli):
+    listed, source = save(tmp_path / "list.txt", "a b"), save(tmp_path / "a.txt", "a b")
+    command = ["predict", "--model", trained("lexicon"), source, "--lexicon", listed, "--overwrite"]
+    out = tmp_path / "out"
+    for flags in (
+        ["--unmatched", out, "--output", out],
+        ["--unmatched", source],
+        ["--output", listed],
+    ):
+        assert cli(*command, *flags).status == 2
+    assert listed.read_text() == source.read_text() == "a b" and not out.exists()
+
+
+def test_a_dictionary_keeps_every_sense_through_training(tmp_path):
+    path = save(tmp_path / "a.tsv", "give up\tverb\tto stop\ngive up\tverb\tto yield\n")
+    data = [sentence("we give up", ("V", 1, 2))] * 3
+    travis.Trainer("lexicon", lang="EN", dictionary=path).fit(data).save(tmp_path / "model")
+    (mwe,) = travis.load(tmp_path / "model").predict_text("We give up.")[0].mwes
+    assert [m.text for m in mwe.meanings] == ["to stop", "to yield"] and "yield" in mwe.entry["3"]
+
+
+def test_wiktextract_gives_senses_and_serves_croatian(trained, tmp_path):
+    record = {"word": "dati otkaz", "lang_code": "sh", "senses": [{"glosses": ["to quit"]}]}
+    model = travis.Trainer("lexicon", lang="HR").fit([sentence("dati otkaz", ("V", 0, 1))] * 3)
+    model.add_dictionary(save(tmp_path / "a.jsonl", json.dumps(record)))
+    (mwe,) = model.predict([["dati", "otkaz"]])[0].mwes
+    assert mwe.meanings == (travis.Meaning("to quit", "Wiktionary", "CC BY-SA 4.0"),)

@@ -1,19 +1,23 @@
 """Mixes, and the ready models that are packed from them."""
 
+import errno
 import json
 import lzma
+import re
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import TRAVIS, environment, found, run, run_ok, save, sentence
+from helpers import PROJECT, TRAVIS, environment, found, run, run_ok, save, sentence
 from tiny_ready import BASE, REVISION
 
 import travis
 from travis.corpora.fingerprints import fingerprint
 from travis.corpora.mix import load_mix
+from travis.corpora.mix_file import read_mix
 from travis.ready.package import BASE_FILES, pack, unpack
 from travis.storage.model_folder import read_record
 
@@ -79,9 +83,30 @@ def test_the_package_gives_back_the_model_and_holds_no_sentence(ready, corpus):
     pool, unpacked = travis.load(ready.parent / "pool"), travis.load("ready", backend="torch")
     expected = np.concatenate(pool.logits(gold))
     assert np.concatenate(unpacked.logits(gold)) == pytest.approx(expected, abs=0.1)
-    packed = b"".join(lzma.decompress(path.read_bytes()) for path in ready.glob("ready/*.xz"))
-    texts = [s.text for s in travis.read_cupt(corpus / "train.cupt")]
-    assert not any(text.encode() in packed for text in texts)
+    assert leaked(ready / "ready", travis.read_cupt(corpus / "train.cupt")) == []
+
+
+def leaked(package, sentences):
+    """Those whose words stand in a packed file in their order, whatever escapes or parts them."""
+
+    def letters(text):
+        return "".join(filter(str.isalpha, text.lower()))
+
+    def unescaped(text):
+        return re.sub(r"\\u([0-9a-f]{4})|\\[nt]", lambda e: chr(int(e[1] or "20", 16)), text)
+
+    contents = (lzma.decompress(path.read_bytes()) for path in package.glob("*.xz"))
+    packed = "".join(letters(unescaped(content.decode(errors="ignore"))) for content in contents)
+    return [s.words for s in sentences if len(s) > 5 and letters("".join(s.words)) in packed]
+
+
+@pytest.mark.parametrize(
+    "store", [" ".join, json.dumps, lambda words: json.dumps("\t".join(words))]
+)
+def test_the_search_for_packed_sentences_finds_tokens_and_escapes(store, tmp_path):
+    own = sentence('Zoé said " we give up " today')
+    save(tmp_path / "a.json.xz", lzma.compress(store(own.words).encode()))
+    assert leaked(tmp_path, [own]) == [own.words]
 
 
 def test_the_adapters_of_two_runs_are_packed_whole(shelf, encoder, corpus, tmp_path):
@@ -106,7 +131,7 @@ def test_categories_and_names(ready):
 @pytest.mark.parametrize(("lang", "said"), [(None, "no --lang"), ("FI", "has not learned FI")])
 def test_without_its_language_it_is_cautious_and_says_so(lang, said, ready, caplog):
     model = travis.load(lang=lang)
-    assert canonical(model) and said in caplog.text
+    assert canonical(model, "She gave up .") and said in caplog.text
     assert model.threshold > travis.load(lang="EN").threshold
 
 
@@ -199,3 +224,93 @@ def test_models_lists_languages_and_terms(ready, cli):
 def test_a_shipped_model_hides_only_what_is_no_mwe(name):
     packed = Path(travis.__file__).parent / "ready/models" / name / "travis.json.xz"
     assert json.loads(lzma.decompress(packed.read_bytes()))["hidden_categories"] == ["AUX", "NAME"]
+
+
+def uses(model, text, **options):
+    return [
+        (s.canonical_of(m), m.category) for s in model.predict_text(text, **options) for m in s.mwes
+    ]
+
+
+@pytest.mark.parametrize("backend", ["torch", "onnx-int8"])
+def test_a_literal_use_is_told_apart_and_shown_on_request(backend, ready):
+    model = travis.load(lang="EN", backend=backend)
+    assert uses(model, "we hit the road at 3") == [("hit the road", "VID")]
+    assert uses(model, "the rain hit the road 3") == []
+    assert uses(model, "the rain hit the road 3", literal=True) == [("hit the road", "NotMWE")]
+
+
+def test_it_carries_headwords_with_their_terms_and_no_names_or_definitions(ready, cli):
+    stored = lzma.decompress((ready / "ready/headwords.EN.json.xz").read_bytes()).decode()
+    assert "red tape" in stored and json.loads(stored)["terms"] == {"Tiny <words>": "CC0"}
+    assert not any(text in stored for text in ("DEFINITION", "Angeles", "of the"))
+    assert "Tiny &lt;words&gt;: CC0" in cli("models", "ready").out
+    for builtin in (True, False):
+        resources = travis.load(builtin_dictionary=builtin).pipeline.resources("EN")
+        index = resources.index(replace(sentence("the red tape"), language="EN"))
+        assert len(resources.headword_hits(index)) == builtin
+
+
+def test_each_documents_language_is_detected_and_a_wrong_one_is_told(ready, caplog):
+    english = "She gave up, and then the whole family went home to have their dinner together."
+    french = "Il a pris peur, et toute la famille est rentrée à la maison pour dîner ensemble."
+    tagged = travis.load().predict_texts([english, french, "Oh no."])
+    assert [text[0].to_dict()["lang"] for text in tagged] == ["EN", "FR", None]
+    caplog.clear()
+    travis.load(lang="en").predict_text(french)
+    assert [record.levelname for record in caplog.records] == ["WARNING"]
+    assert "seems to be in French" in caplog.text
+
+
+def test_a_sentence_gets_the_same_answer_in_any_company(ready, corpus):
+    model = travis.load(lang="EN", backend="onnx-int8")
+    gold = list(travis.read_cupt(corpus / "test.cupt"))
+    together, alone = model.logits(gold), [model.logits([own])[0] for own in gold]
+    assert np.concatenate(together) == pytest.approx(np.concatenate(alone), abs=1e-4)
+
+
+@pytest.fixture
+def cache(ready, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    return tmp_path / "travis/ready"
+
+
+def test_only_the_back_end_in_use_is_written_and_old_builds_can_be_removed(cache, cli):
+    travis.load(backend="onnx")
+    assert not list(cache.rglob("model.safetensors"))
+    save(cache / "ready-0123456789ab/travis.json", "{}")
+    assert "ready-0123456789ab" in cli("models", "--cache").out
+    left = json.loads(cli("models", "--remove", "old", "--json").out)
+    assert [row["current"] for row in left] == [True] and len(list(cache.glob("ready*"))) == 1
+    assert cli("models", "--remove", "..").status == 2
+
+
+@pytest.mark.parametrize(
+    "name", ["model.int8.onnx", "lexicon.EN.json", "travis.json", "export.json"]
+)
+def test_a_damaged_cache_is_built_again(name, cache):
+    expected = canonical(travis.load(lang="EN", backend="onnx"))
+    save(next(cache.rglob(name)), "cut")
+    assert canonical(travis.load(lang="EN", backend="onnx")) == expected
+
+
+def test_an_export_that_fails_runs_on_torch_and_is_tried_again(cache, monkeypatch, caplog):
+    def refuse(*_):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setattr("travis.ready.opening.has_bf16_instructions", lambda: False)
+    travis.load(backend="torch")
+    with monkeypatch.context() as patch:
+        patch.setattr("travis.ready.cache._export", refuse)
+        assert travis.load(device="cpu").backend.name == "torch" and "runs on torch" in caplog.text
+    assert travis.load(device="cpu").backend.name == "onnx-int8"
+
+
+def test_the_shipped_models_terms_follow_from_their_mixes(cli):
+    terms = {name: own["terms"] for name, own in json.loads(cli("models", "--json").out).items()}
+    assert [name for name in terms if "any use" in terms[name]] == ["ready-open"]
+    mix = read_mix(PROJECT / "configs/mixes/ready-open.toml")
+    assert not any(
+        re.search("NC|non-commercial", own.licence) or not own.licence for own in mix.corpus
+    )
+    assert sum(path.stat().st_size for path in PROJECT.glob("travis/ready/models/*/*")) < 60e6

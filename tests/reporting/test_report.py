@@ -1,7 +1,7 @@
 """The report, in a real browser."""
 
 import pytest
-from helpers import SHARED, needs_shared, sentence, travis_ok
+from helpers import HEADER, SHARED, needs_shared, row, save, sentence, travis_ok
 
 import travis
 
@@ -102,7 +102,8 @@ def test_a_large_corpus_is_shown_a_page_at_a_time(show):
 
 def test_a_sentence_draws_itself_in_a_notebook():
     html = sentence("took <b> look", ("<i>", 0, 2))._repr_html_()
-    assert '<b>took</b><i class="part plain">&lt;i&gt;</i>' in html and "<u>&lt;b&gt;</u>" in html
+    assert '<b>took</b><i class="part plain"><bdi dir=ltr>&lt;i&gt;<' in html
+    assert "<u>&lt;b&gt;</u>" in html
 
 
 @pytest.fixture
@@ -168,3 +169,25 @@ def test_tables_on_a_phone_and_labels_wider_than_their_words(show, files):
     assert "–" in page.locator("tr", has_text="IAV").first.inner_text()
     put, up, _ = (bar.bounding_box() for bar in page.locator("li[value='2'] .missed.part").all())
     assert put["x"] + put["width"] == pytest.approx(up["x"], abs=1)
+
+
+def test_legends_text_as_written_and_one_row_for_an_expression(page, tmp_path, cli):
+    rows = row(1, "Il") + row(2, "va", "1:VID", "aller") + row("3-4", "au") + row(3, "à", "1")
+    rows += row(4, "le", "1") + row(5, "but", "1;2:NID") + row(6, "final", "2") + "\n"
+    gold = save(tmp_path / "gold.cupt", HEADER + rows + rows.replace("va\t", "Allait\t"))
+    assert (
+        cli("report", "--pred", gold, "--lang", "FR", "--output", tmp_path / "a.html").status == 0
+    )
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto((tmp_path / "a.html").as_uri())
+    assert page.locator("#concordance button").all_inner_texts() == ["aller au but", "but final"]
+    assert page.locator("#list li:first-child :is(b, u)").all_inner_texts()[2:4] == ["au", ""]
+    assert "verbal idiom" in page.inner_text("details")
+    page.fill("[name=text]", "final")
+    page.select_option("[name=category]", "VID")
+    assert page.inner_text("#count").startswith("0 of 2")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    other = save(tmp_path / "other.cupt", gold.read_text().replace("aller", "_"))
+    flags = ["report", "--gold", gold, "--pred", other, "--train", gold, "--overwrite", "--output"]
+    assert "--gold-lemmas" in cli(*flags, tmp_path / "b.html").err
+    assert "--gold-lemmas" not in cli(*flags, tmp_path / "b.html", "--gold-lemmas").err

@@ -3,10 +3,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
+from helpers import save
 from playwright.sync_api import expect
 
 import travis
 from travis.server.batching import Batcher
+from travis.server.schemas import Answer
 from travis.support import limits
 
 
@@ -95,3 +97,35 @@ def test_the_page_and_the_docs(address, page):
     expect(page.locator("#status")).to_have_text("0 expressions")
     page.click("text=API")
     expect(page.locator("body")).to_contain_text("POST /predict")
+
+
+def test_the_schema_head_and_bad_text(address):
+    assert requests.head(f"{address}/health").status_code == 200
+    answer = requests.get(f"{address}/openapi.json").json()["paths"]["/predict"]["post"][
+        "responses"
+    ]
+    content = answer["200"]["content"]["application/json"]
+    assert "Answer" in str(content["schema"]) and Answer.model_validate(content["example"])
+    real = requests.post(f"{address}/predict", json={"text": "She gave up."}).json()
+    assert Answer.model_validate(real).model_dump(mode="json", exclude_unset=True) == real
+    for body in (rb'{"text": "a \ud800"}', rb'{"text": "a", "\udc00": 1}'):
+        assert requests.post(f"{address}/predict", data=body).status_code == 400
+    foreign = requests.post(f"{address}/predict", headers={"Origin": "https://proxy.example"})
+    assert "proxy_set_header Host" in foreign.json()["detail"]
+
+
+def test_an_upload_a_legend_a_hint_and_a_failure_that_stays(address, page, tmp_path):
+    page.goto(address)
+    page.set_input_files(
+        "#file", save(tmp_path / "a.srt", "1\n00:01:02,000 --> 00:01:03,000\nShe gave up.\n")
+    )
+    expect(page.locator("#sentences")).to_contain_text("00:01:02")
+    expect(page.locator("#legend")).to_contain_text("phrasal verb")
+    page.set_input_files("#file", save(tmp_path / "a.csv", "id,body\n1,She gave up.\n"))
+    page.fill("#threshold", "0.5")
+    expect(page.locator("#status")).to_contain_text("a.csv:1: a table")
+    page.fill("#threshold", "0.4")
+    expect(page.locator("#status")).to_contain_text("'id', 'body'")
+    page.fill("#text", "Il a pris peur, et toute la famille est rentrée à la maison pour dîner.")
+    page.click("text=Find expressions")
+    expect(page.locator("#hints")).to_contain_text("seems to be in French")

@@ -83,7 +83,9 @@ def test_convert_there_and_back(tmp_path, cli):
         cli("convert", save(tmp_path / "tags", layered.out), "--to", "cupt").out
         == source.read_text()
     )
-    assert f"{source}:4: '1:L;2:L' is no tag" in cli("convert", source, "--to", "cupt").err
+    assert cli("convert", source, "--to", "cupt").out == source.read_text()
+    mixed = save(tmp_path / "mixed", layered.out.replace("\tO\n", "\t1:L\n", 1))
+    assert "'1:L' is no tag" in cli("convert", mixed, "--to", "cupt").err
     assert "this is the input" in cli("convert", source, "--to", "iob", "--output", source).err
 
 

@@ -44,7 +44,7 @@ def run(options: argparse.Namespace) -> int:
                     path,
                     [
                         InputError(
-                            f"a submission holds each LANG/{FILE} once, and nothing else; remove it",
+                            f"a submission holds only LANG/{FILE}, each once; remove it",
                             path,
                         )
                     ],

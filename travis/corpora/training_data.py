@@ -107,10 +107,13 @@ class TrainingData:
                 name = part.name or part.language
                 log.info("%s: no dev split; holding out %d sentences", name, len(part.dev))
 
-    def sample(self, seed: int) -> None:
-        """Choose what the encoder reads of each part that has a budget."""
+    def sample(self, seed: int, share: float = 1.0) -> None:
+        """Choose what the encoder reads of each part that has a budget, or that share of it."""
         for part in (part for part in self.parts if part.sampling.words):
-            part.read, part.pieces = choose(part.train, part.sampling, seed)
+            sampling = part.sampling._replace(
+                words=max(round(share * (part.sampling.words or 0)), 1)
+            )
+            part.read, part.pieces = choose(part.train, sampling, seed)
             words = sum(map(len, part.pieces))
             log.info("%s: the encoder reads %s words", part.name, f"{words:,}")
 

@@ -28,7 +28,11 @@ def convert(
     name, counts = display_name(path), Counter[str]()
     options = ReadOptions(name, language, column=column)
     if document := document_format(path, input_format, options):
-        source, head, sentences = document, [], FORMATS[document]().read_file(path, options)
+        source, head, sentences = (
+            document,
+            list[str](),
+            FORMATS[document]().read_file(path, options),
+        )
     else:
         source, head, lines, _ = open_input(path, input_format, "text" if language else "cupt")
         sentences = FORMATS[source]().read(lines, options)

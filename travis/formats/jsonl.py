@@ -70,7 +70,7 @@ def _item(line: str, number: int, options: ReadOptions) -> Any:
             return _sentence(record, Origin(options.name, number))
         keys = list(record.keys())
         if (at := find_column(keys, options.column or "text")) is None:
-            raise no_column(keys, options, number)
+            raise no_column(keys, options, number) if keys else KeyError("text")
         (text,) = _checked([record.pop(keys[at])], str | None, keys[at])
         return Record(text or "", f"row {number}", record)
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:

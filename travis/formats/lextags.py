@@ -93,5 +93,5 @@ def mwe_markup(words: Sequence[str], lextags: Sequence[str]) -> str:
             shown[last[is_outer]] += sign
             sign = f" {sign}"
         shown[position] = (sign or " " * bool(position)) + shown[position]
-        last[is_outer] = position
+        last[is_outer] = last[is_outer] if tag[0] in "Oo" else position
     return "".join(shown)

@@ -82,8 +82,8 @@ class Language:
     particles: frozenset[str] = frozenset()
     after_particle: frozenset[str] = frozenset()
     infix: str = ""
-    # Each reflexive pronoun, with the subjects or -endings that make it one. Those without any
-    # always are, and are the ones that a dictionary cites.
+    # Each reflexive pronoun, with the subjects or -endings that make it one, and !exceptions.
+    # Those without any always are, and are the ones that a dictionary cites.
     reflexives: Mapping[str, str] = field(default_factory=dict)
     # How a reflexive verb is cited, and what it then ends in if that is one word.
     reflexive_form: str = ""

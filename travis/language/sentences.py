@@ -17,7 +17,7 @@ _FULL_LINE, _NARROWEST, _WIDEST = 0.75, 30, 200
 def split_sentences(text: str, spans: Sequence[Span], language: str | None) -> Iterator[list[Span]]:
     """The spans of a paragraph's words, by sentence."""
     paragraph, start = _Paragraph(text, spans, language), 0
-    for end in [*sorted(paragraph.starts_at_marks() | paragraph.starts_at_lines()), len(spans)]:
+    for end in [*sorted(paragraph.starts()), len(spans)]:
         if end > start:
             yield list(spans[start:end])
         start = end
@@ -29,10 +29,10 @@ class _Paragraph:
         self._words = [text[start:end] for start, end in spans]
         self._ends = end_marks(base_code(language).lower() or "xx")
 
-    def starts_at_marks(self) -> set[int]:
-        starts, words, first, index = set[int](), self._words, 0, 0
+    def starts(self) -> set[int]:
+        starts, words, first, index = self._starts_at_lines(), self._words, 0, 0
         while index < len(words):
-            mark, index = index, index + 1
+            first, mark, index = index if index in starts else first, index, index + 1
             if words[mark][-1] in self._ends or words[mark][-1] == "…":
                 while index < len(words) and self._closes(index):
                     index += 1
@@ -87,7 +87,7 @@ class _Paragraph:
             return len(number) > 2 or after.lower() in self._facts.function_words
         return number.isdecimal() and int(number[:9]) > 31 if self._facts.verb_final else True
 
-    def starts_at_lines(self) -> set[int]:
+    def _starts_at_lines(self) -> set[int]:
         """Those of bullets, and after lines that no wrapping would have left so short."""
         if "\n" not in self._text.strip():
             return set()

@@ -67,7 +67,7 @@ def respell(text: str, language: str | None = None) -> str:
 def normalise(text: str, language: str | None = None) -> str:
     """Respelled, without invisible marks and ligatures, and whole if a line's end broke it."""
     if "\n" in text:
-        return normalise_with_offsets(text, language)[0]
+        return normalise_with_offsets(text, language)[0].strip() or text
     if text.isascii():
         return text
     return respell(_INVISIBLE.sub("", text).translate(_LIGATURES) or text, language)

@@ -231,7 +231,8 @@ class Search:
         first, last = min(pronoun, verb), max(pronoun, verb)
         endings = tuple(cue[1:] for cue in cues if cue[0] == "-")
         # The finite verb is the one after the clitic.
-        if endings and index.keys[min(pronoun + 1, last)].endswith(endings):
+        finite = index.keys[min(pronoun + 1, last)]
+        if endings and finite.endswith(endings) and f"!{finite}" not in cues:
             return True
         around = range(max(first - _BRACKET_GAP // 2, 0), min(last + 4, len(index.keys)))
         return any(index.keys[p] in cues for p in around if p != pronoun)

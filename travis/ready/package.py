@@ -29,7 +29,7 @@ from travis.storage.model_folder import (
 from travis.support.files import sha256_of, write_json
 from travis.support.stored import Stored
 
-PACKAGE_VERSION = 1
+PACKAGE_VERSION = 2
 PACKAGE = "package.json"
 BASE_FILES = (TOKENIZER := "tokenizer.json", WEIGHTS)
 _CHANGES = "changes.safetensors"
@@ -109,10 +109,21 @@ def _compressed(change: np.ndarray, rank: int) -> Iterator[tuple[str, np.ndarray
     if change.ndim < 2:
         yield "whole", change.astype(np.float16)
     elif rank and rank < min(change.shape):
-        left, sizes, right = np.linalg.svd(change, full_matrices=False)
+        # The change has that rank, so a few more random directions span it, far sooner than all.
+        directions = np.random.default_rng(0).standard_normal(
+            (change.shape[1], rank + 16), np.float32
+        )
+        basis = np.linalg.qr(change @ directions)[0]
+        left, sizes, right = np.linalg.svd(basis.T @ change, full_matrices=False)
+        left = basis @ left
         roots = np.sqrt(sizes[:rank])
-        yield "up", np.ascontiguousarray(left[:, :rank] * roots, np.float16)
-        yield "down", np.ascontiguousarray(right[:rank] * roots[:, None], np.float16)
+        for kind, factor, axis in (
+            ("up", left[:, :rank] * roots, 0),
+            ("down", right[:rank] * roots[:, None], 1),
+        ):
+            scales = np.abs(factor).max(axis=axis, keepdims=True).clip(1e-12) / 127
+            yield kind, np.ascontiguousarray((factor / scales).round(), np.int8)
+            yield f"{kind}_scales", scales
     else:
         scales = np.abs(change).max(axis=1, keepdims=True).clip(1e-12) / 63
         yield "steps", (change / scales).round().astype(np.int8)
@@ -122,7 +133,9 @@ def _compressed(change: np.ndarray, rank: int) -> Iterator[tuple[str, np.ndarray
 def _expanded(parts: Mapping[str, np.ndarray]) -> np.ndarray:
     parts = {kind: part.astype(np.float32) for kind, part in parts.items()}
     if "up" in parts:
-        return parts["up"] @ parts["down"]
+        # Version 1 kept the two factors in fp16, without scales.
+        up, down = (parts[kind] * parts.get(f"{kind}_scales", 1) for kind in ("up", "down"))
+        return up @ down
     return parts["steps"] * parts["scales"] if "steps" in parts else parts["whole"]
 
 

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -33,8 +34,9 @@ def write_outputs(store: Store, folder: Path) -> None:
         ):
             path = folder / name
             now = path.read_bytes() if path.is_file() else None
-            # A review of version 1 kept no copy, and left what its store gives.
-            if now is not None and now != (before := store.written(name) or render(store)):
+            if now is not None and now != (
+                before := store.written(name) or _as_first_left(store, name)
+            ):
                 try:
                     take_in(store, path, before)
                 except TravisError as error:
@@ -47,6 +49,14 @@ def write_outputs(store: Store, folder: Path) -> None:
                     stream.write(content)
             if content != store.written(name):
                 store.note_written(name, content)
+
+
+def _as_first_left(store: Store, name: str) -> bytes:
+    """A review of version 1 kept no copy of its files, and marked no rejections in them."""
+    if name == EXCLUDED:
+        return _list(store)
+    plain = (replace(sentence, literal=()) for sentence in store.sentences())
+    return "".join(format_cupt(plain, complete=True)).encode("utf-8", "replace")
 
 
 def _corpus(store: Store) -> bytes:

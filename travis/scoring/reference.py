@@ -42,7 +42,7 @@ class SeenMwes:
         self._spans: set[str] = set()
         annotated = False
         for sentence in sentences:
-            annotated = annotated or sentence.annotated
+            annotated = annotated or sentence.annotated or bool(sentence.mwes)
             for mwe in {mwe.positions: mwe for mwe in sentence.mwes}.values():
                 self._counts[expression_type(sentence, mwe.positions)] += 1
                 self._spans.add(_span(sentence, mwe))

@@ -58,6 +58,7 @@ class BertSettings(Settings):
     encoder_layers: Count | None = None
     sources: list[str] = []
     span_classifier: bool = False
+    budget_share: Positive = 1.0
 
 
 class SvmSettings(Settings):

@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -23,6 +22,7 @@ from travis.storage.model_folder import (
     ModelFolder,
     own_files,
 )
+from travis.support.shell import join_command
 
 log = logging.getLogger(__name__)
 
@@ -139,7 +139,7 @@ def push_model(
             error if isinstance(error, TravisError) else f"cannot push to {repo}: {_explain(error)}"
         )
         flags = ["--private"] * bool(private) + ["--overwrite"] * overwrite
-        retry = shlex.join(["travis", "push", str(model.path), repo, *flags])
+        retry = join_command(["travis", "push", str(model.path), repo, *flags])
         raise TravisError(
             f"{cause}. The model is still in {model.path}; retry with: {retry}"
         ) from error

@@ -14,7 +14,8 @@ let queue = Promise.resolve();
 const clamp = (value, length) => Math.max(Math.min(value, length - 1), 0);
 const words = () => [...drawing.querySelectorAll(".travis-sentence > span")];
 
-function say(text, failed = false) {
+function say(text, failed = false, notice = "") {
+  byId("notice").textContent = notice;
   status.textContent = text;
   status.className = failed ? "failed" : "";
 }
@@ -104,7 +105,7 @@ const reload = () => (view === "sentence" ? openSentence(sentence.rank) : openEx
 async function save(path, body) {
   say("Saving…");
   const answer = await ask(path, body);
-  say(answer.progress?.last && path !== "api/barred" ? `Saved: ${answer.progress.last.label}. U undoes it.` : "Saved");
+  say("Saved", false, path.startsWith("api/sentences") && body.action === "word" ? `: ${answer.progress.last.label}. U undoes it.` : "");
   return answer;
 }
 

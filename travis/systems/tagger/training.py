@@ -49,7 +49,7 @@ def train_tagger(run: Run) -> Trained:
     settings, data, device = _settings_of(run), run.data, run.hardware.torch_device()
     check_trackers(run.report_to)
     data.hold_out(settings.held_out, run.seed, run.inherited)
-    data.sample(run.seed)
+    data.sample(run.seed, settings.budget_share)
     run.unlabelled = data.never_scored(run.unlabelled)
     encoder = Encoder(run.encoder or "", run.parent, settings.encoder_layers)
     with keeping_random_state(), computing(device, run.hardware.threads):

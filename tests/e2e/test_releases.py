@@ -1,4 +1,4 @@
-"""What release 1 stored and offered. Its code wrote `release-1/`: never regenerate that."""
+"""What a1d8c26 and 3ac13ea stored and offered. Their code wrote `release-*/`: never regenerate."""
 
 import argparse
 import inspect
@@ -8,13 +8,20 @@ from dataclasses import replace
 
 import pytest
 from helpers import PROJECT
+from tiny_ready import cache_base
 
 import travis
+from travis.categories import GROUPS
 from travis.commands import _parser
+from travis.corpora.mix import load_mix
+from travis.review.store import Store
 from travis.settings.files import load_settings
+from travis.storage.model_folder import read_record
 
 STORED = PROJECT / "tests/release-1"
-PREDICTIONS, API = (json.loads((STORED / f"{n}.json").read_text()) for n in ("predictions", "api"))
+SECOND = PROJECT / "tests/release-2"
+PREDICTIONS = json.loads((STORED / "predictions.json").read_text())
+APIS = [json.loads((folder / "api.json").read_text()) for folder in (STORED, SECOND)]
 DATA = ["--lang", "EN", "--train", STORED / "train.cupt", "--dev", STORED / "dev.cupt"]
 
 
@@ -77,11 +84,12 @@ def test_a_record_takes_further_scores(tmp_path, cli):
     assert "### EN, test" in (folder / "README.md").read_text()
 
 
-def test_the_public_names_and_their_arguments():
-    assert set(API["names"]) <= set(travis.__all__)
-    for owner, members in API["members"].items():
+@pytest.mark.parametrize("api", APIS, ids=["a1d8c26", "3ac13ea"])
+def test_the_public_names_and_their_arguments(api):
+    assert set(api["names"]) <= set(travis.__all__)
+    for owner, members in api["members"].items():
         assert all(hasattr(getattr(travis, owner), member) for member in members)
-    for name, released in API["calls"].items():
+    for name, released in api["calls"].items():
         owner, _, member = name.partition(".")
         call = getattr(getattr(travis, owner), member) if member else getattr(travis, owner)
         now = inspect.signature(call).parameters
@@ -93,16 +101,47 @@ def test_the_public_names_and_their_arguments():
         assert all(now[argument].default is not inspect.Parameter.empty for argument in added)
 
 
-@pytest.mark.parametrize("command", API["flags"])
-def test_the_flags_and_their_choices(command):
+@pytest.mark.parametrize(("api", "command"), [(a, name) for a in APIS for name in a["flags"]])
+def test_the_flags_and_their_choices(api, command):
     actions = _parser(command)._actions
     commands = next(a for a in actions if isinstance(a, argparse._SubParsersAction))
     now = {flag: a for a in commands.choices[command]._actions for flag in a.option_strings}
-    for flag, choices in API["flags"][command].items():
+    for flag, choices in api["flags"][command].items():
         assert now[flag].choices is None or set(choices) <= set(now[flag].choices)
 
 
-@pytest.mark.parametrize("system", API["settings"])
-def test_the_settings_and_their_defaults(system):
+@pytest.mark.parametrize(("api", "system"), [(a, name) for a in APIS for name in a["settings"]])
+def test_the_settings_and_their_defaults(api, system):
     now = type(load_settings(system))().model_dump()
-    assert API["settings"][system].items() <= now.items()
+    assert api["settings"][system].items() <= now.items()
+
+
+@pytest.mark.parametrize("name", ["mixed", "mixed EN", "ready EN", "continued"])
+def test_a_model_of_the_second_release_gives_the_same_mwes(name, monkeypatch):
+    monkeypatch.setenv("TRAVIS_READY", str(SECOND / "shelf"))
+    cache_base(STORED / "encoder", "tests/release-1")
+    folder, _, lang = name.partition(" ")
+    model = travis.load(
+        folder if folder == "ready" else SECOND / folder, lang=lang, backend="torch"
+    )
+    assert_predicts(model, json.loads((SECOND / "predictions.json").read_text())[name])
+
+
+def test_a_mix_of_the_second_release_gives_the_same_data():
+    data = load_mix(SECOND / "mix.toml", None)
+    assert [facts for _, facts in data.files] == read_record(SECOND / "mixed")["data"]
+    assert data.parts[0].train[0].scope == GROUPS["verbal"] and data.parts[1].weight == 2
+
+
+def test_a_review_of_the_second_release_goes_on_with_its_decisions(tmp_path, cli):
+    folder = shutil.copytree(SECOND / "review", tmp_path / "review")
+    result = cli("review", "--output", folder, "--export")
+    assert "1 of 5 sentences" in result.err and "by hand" not in result.err
+    before, after = (
+        list(travis.read_cupt(f / "reviewed.cupt")) for f in (SECOND / "review", folder)
+    )
+    assert before == after and sum(bool(sentence.literal) for sentence in after) == 2
+    assert (folder / "exclude.txt").read_text() == "expression\ngo on\n"
+    store = Store(folder / "review.sqlite")
+    store.undo(store.progress()["last"]["id"])
+    assert store.progress()["done"] == 0

@@ -1,0 +1,81 @@
+"""Corpora of any kind in one mix."""
+
+from dataclasses import replace
+
+import pytest
+from helpers import found, save, sentence
+
+import travis
+from travis.corpora.mix import load_mix
+from travis.corpora.sampling import Sampling, choose
+
+NATURAL = [sentence("They made a Rome trip , by and large", ("LVC.full", 1, 4))]
+
+
+def mixed(folder, corpora, top=""):
+    travis.write_cupt(NATURAL, folder / "natural.cupt")
+    first = '{ language = "EN", train = "natural.cupt", categories = "verbal" }'
+    return load_mix(save(folder / "mix.toml", f"{top}\ncorpus = [{first}, {corpora}]"), None)
+
+
+def test_a_sentence_of_two_corpora_is_learned_once_with_both(tmp_path):
+    other = [sentence("they made a rome trip, by and large", ("ADV", 5, 6, 7), ("VID", 1, 2))]
+    travis.write_sentences([*other, sentence("so so", ("ADV", 0, 1))], tmp_path / "b.data", "jsonl")
+    data = mixed(
+        tmp_path, '{ language = "en", train = "b.data", format = "jsonl", categories = "all" }'
+    )
+    assert found(data.train) == [[("LVC.full", 1, 4), ("AdvID", 6, 7, 8)], [("AdvID", 0, 1)]]
+    assert data.train[0].supervision.annotates("NID")
+
+
+def test_treebanks_and_labelled_spans_leave_other_words_unknown(tmp_path):
+    words = [("gave", "VERB", 0, "root"), ("up", "ADP", 1, "compound:prt")]
+    words += [("because", "SCONJ", 5, "case"), ("of", "ADP", 3, "fixed"), ("it", "PRON", 1, "obl")]
+    rows = (
+        f"{n}\t{w}\t_\t{tag}\t_\t_\t{head}\t{r}\t_\t_\n"
+        for n, (w, tag, head, r) in enumerate(words, 1)
+    )
+    save(tmp_path / "tree.conllu", "".join(rows))
+    travis.write_cupt([sentence("she gave it away", ("MWE", 1, 2))], tmp_path / "spans.cupt")
+    tree = '{ language = "EN", train = "tree.conllu", relations = ["fixed", "compound:prt"] }'
+    spans = '{ language = "EN", train = "spans.cupt", labelled = "spans", idioms = "MWE" }'
+    _, *partial = mixed(tmp_path, f"{tree}, {spans}").train
+    assert found(partial) == [[("IVPC.full", 0, 1), ("AdpID", 2, 3)], [("VID", 1, 2)]]
+    assert all(own.supervision.is_partial for own in partial)
+
+
+def test_unspecified_mwes_are_learned_without_declared_categories(tmp_path):
+    travis.write_cupt([sentence("took a walk", ("MWE", 0, 2))], tmp_path / "b.cupt")
+    own = mixed(tmp_path, '{ language = "EN", train = "b.cupt", unspecified = "MWE" }').train[1]
+    assert own.supervision.judge((0, 2), own.mwes[0].category) and own.mwes[0].category != "MWE"
+
+
+def test_a_lower_cased_corpus_gets_its_capitals_back(tmp_path):
+    travis.write_cupt([sentence("in rome we gave up", ("VID", 3, 4))], tmp_path / "b.cupt")
+    data = mixed(tmp_path, '{ language = "EN", train = "b.cupt" }', "restore_case = true")
+    assert data.train[1].words == ["In", "Rome", "we", "gave", "up"]
+
+
+def test_a_budget_takes_each_expression_before_any_repeat_with_its_context():
+    padding = "x " * 9
+    common = [sentence(f"{padding}gave up {padding}{n}", ("V", 9, 10)) for n in range(50)]
+    rare = replace(sentence(f"{padding}ran out {padding}", ("NotMWE", 9, 10)), annotated=False)
+    _, pieces = choose([*common, rare], Sampling(words=12, context=2), seed=0)
+    assert sorted(" ".join(own.words) for own in pieces) == ["x x gave up x x", "x x ran out x x"]
+    assert [own.spans[0].positions for own in pieces] == [(2, 3)] * 2
+
+
+def test_each_unlabelled_file_has_its_own_language(ready, encoder, tmp_path, monkeypatch):
+    runs = []
+    monkeypatch.setattr(
+        "travis.systems.tagger.system.Tagger.fit", lambda run: runs.append(run) or 1 / 0
+    )
+    french = "Toute la famille est rentrée à la maison pour dîner ensemble."
+    files = [
+        save(tmp_path / name, text)
+        for name, text in [("fr/a.txt", "Oui."), ("b.txt", french), ("EN.txt", "No.")]
+    ]
+    options = {"teacher": "ready", "unlabelled": files, "encoder": encoder()}
+    with pytest.raises(ZeroDivisionError):
+        travis.Trainer(mix=ready.parent / "data/mix.toml", **options).fit()
+    assert [own.language for own in runs[0].unlabelled] == ["FR", "FR", "EN"]

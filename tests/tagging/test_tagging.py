@@ -19,7 +19,7 @@ from travis.encoder.batches import Output
 from travis.settings.systems import BertSettings
 from travis.support.logistic import choose_threshold, fit_logistic, sigmoid
 from travis.tagging.label_set import LabelSet
-from travis.tagging.lattice import best_log_odds, mwe_probabilities
+from travis.tagging.lattice import best_log_odds, mwe_probabilities, probabilities_in_logs
 from travis.tagging.schemes import decode, encode, held_by_iob
 
 
@@ -233,3 +233,13 @@ def test_calibration_recovers_true_probabilities():
     )
     assert fit_logistic([], [], np.array([3.0]), np.ones(1)) == [3.0]
     assert choose_threshold([(0.9, True), (0.8, True), (0.1, False)], gold=3) == 0.4
+
+
+@given(
+    st.lists(st.tuples(st.floats(-9, 9), st.floats(-9, 9)), min_size=1, max_size=9), st.booleans()
+)
+def test_the_lattice_in_odds_is_the_one_in_logarithms(rows, one_word):
+    arguments = [2 * position for position in range(len(rows))], *map(list, zip(*rows, strict=True))
+    options = {"longest_step": 5, "one_word": one_word, "most_words": 4, "floor": 0.0041}
+    expected = probabilities_in_logs(*arguments, **options)
+    assert mwe_probabilities(*arguments, **options) == pytest.approx(expected)

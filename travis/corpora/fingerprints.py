@@ -1,6 +1,7 @@
 """Hashes of sentences, by which a model knows those that it learned without holding any."""
 
 import logging
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from hashlib import blake2b
@@ -15,6 +16,7 @@ log = logging.getLogger(__name__)
 # Shorter sentences, such as "Thank you.", recur by chance.
 _LEAST_WORDS = 6
 _MANY_SENTENCES, _MANY_SHARE = 10, 0.03
+_NO_LETTER = re.compile(r"[\W_]+")
 
 
 def fingerprint(sentence: Sentence) -> int:
@@ -24,7 +26,7 @@ def fingerprint(sentence: Sentence) -> int:
         words[first : first + count] = [form]
     if sentence.text and sentence.tokens and sentence.tokens[0].start is not None:
         words = [sentence.text]
-    letters = "".join(filter(str.isalnum, respell("".join(words)).lower()))
+    letters = _NO_LETTER.sub("", respell("".join(words)).lower())
     return int.from_bytes(blake2b(letters.encode("utf-8", "replace"), digest_size=8).digest())
 
 

@@ -11,7 +11,7 @@ from travis.decoding.candidates import Candidate, Context, Source
 from travis.decoding.scorer import Proposal, Scorer, View, Weights, score
 from travis.decoding.seen import LexiconSource
 from travis.decoding.selection import Constraints, best_analysis
-from travis.decoding.tags import SUPPORT, TagSource
+from travis.decoding.tags import FLOOR, SUPPORT, TagSource
 from travis.decoding.trees import TreeSource
 from travis.errors import ModelError
 from travis.lexicon.lemmatizer import AnalysedSentence
@@ -32,6 +32,8 @@ class Decoding(Scorer):
     method: Literal["argmax", "constrained"]
     constraints: Constraints
     uses_lexicon: bool
+    # The least probability of a candidate that the tagger proposes.
+    floor: float = FLOOR
     trees: TreeSource | None = None
     # The fields of further sources, by their registered names.
     sources: dict[str, dict[str, Any]] = {}
@@ -47,7 +49,8 @@ class Decoder:
     def __post_init__(self) -> None:
         decoding = self.decoding
         self._weights: dict[View, Weights] = {}
-        self.sources = [TagSource(label_set=self.label_set, constraints=decoding.constraints)]
+        limits: Any = {"constraints": decoding.constraints, "floor": decoding.floor}
+        self.sources = [TagSource(label_set=self.label_set, **limits)]
         self.sources += [LexiconSource(lexicon=self.lexicon)] if self.lexicon else []
         self.sources += [decoding.trees] if decoding.trees else []
         for name, fields in decoding.sources.items():
@@ -66,6 +69,7 @@ class Decoder:
             method=settings.decoding,
             constraints=Constraints.fit(sentences),
             uses_lexicon=uses_lexicon,
+            floor=settings.candidate_floor,
             trees=trees if trees and trees.patterns else None,
             sources={
                 n: SOURCES[n].fit(sentences).model_dump(mode="json") for n in settings.sources

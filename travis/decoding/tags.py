@@ -14,14 +14,14 @@ from travis.tagging.label_set import LabelSet
 from travis.tagging.lattice import best_log_odds, mwe_probabilities
 
 FLOOR = 0.004
+_SUREST = log(2 / FLOOR - 1)
 # A feature without a weight: the mean of the two heads' probabilities.
 SUPPORT = "support"
 Marginals = dict[tuple[int, ...], dict[str, float]]
 
 
 def logit(p: float) -> float:
-    p = min(max(p, FLOOR / 2), 1 - FLOOR / 2)
-    return log(p / (1 - p))
+    return -_SUREST if p < FLOOR / 2 else _SUREST if p > 1 - FLOOR / 2 else log(p / (1 - p))
 
 
 class WordTags:
@@ -69,6 +69,7 @@ class TagSource(Source):
 
     label_set: LabelSet
     constraints: Constraints
+    floor: float = FLOOR
 
     def propose(self, context: Context) -> Iterable[Candidate]:
         tags, layers = self.label_set.probabilities(context.logits)
@@ -111,13 +112,18 @@ class TagSource(Source):
     def _marginals(self, begin: np.ndarray, inside: np.ndarray, names: Sequence[str]) -> Marginals:
         """The MWEs of one head's layers, with their probability in each category."""
         found: Marginals = defaultdict(lambda: defaultdict(float))
-        tagged, constraints = begin + inside, self.constraints
-        other = np.maximum(1 - tagged, 1e-6)
+        tagged, constraints, floor = begin + inside, self.constraints, self.floor
+        # Most layers have no word that could begin an MWE, and need no logarithms.
+        columns = np.flatnonzero(begin.max(axis=0) > floor / 2)
+        if not columns.size:
+            return {}
+        begin, inside, tagged = begin[:, columns], inside[:, columns], tagged[:, columns]
+        names, other = [names[column] for column in columns], np.maximum(1 - tagged, 1e-6)
         begins, insides = np.log(begin / other + 1e-12), np.log(inside / other + 1e-12)
         alone = np.array([name in constraints.one_word_categories for name in names], dtype=bool)
-        hopeful = best_log_odds(begins, insides, alone) > log(FLOOR) - 0.01
-        for column in np.flatnonzero(hopeful & (begin.max(axis=0) > FLOOR / 2)).tolist():
-            rows = np.flatnonzero(tagged[:, column] > FLOOR / 2)
+        hopeful = best_log_odds(begins, insides, alone) > log(floor) - 0.01
+        for column in np.flatnonzero(hopeful).tolist():
+            rows = np.flatnonzero(tagged[:, column] > floor / 2)
             one_word = bool(alone[column])
             if len(rows) < 2 and not one_word:
                 continue
@@ -128,7 +134,7 @@ class TagSource(Source):
                 longest_step=constraints.longest_step,
                 one_word=one_word,
                 most_words=constraints.most_words,
-                floor=FLOOR,
+                floor=floor,
             )
             for positions, probability in probabilities.items():
                 found[positions][names[column]] += probability

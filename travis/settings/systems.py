@@ -58,6 +58,7 @@ class BertSettings(Settings):
     encoder_layers: Count | None = None
     sources: list[str] = []
     span_classifier: bool = False
+    candidate_floor: Annotated[float, Field(gt=0, lt=1)] = 0.004
     budget_share: Positive = 1.0
 
 

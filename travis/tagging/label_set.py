@@ -43,7 +43,11 @@ class LabelSet(Stored):
         """Of the IOB tags as (words, tags), and of the layers as (words, layers, 3)."""
         count = len(self.labels)
         layered = logits[:, count:].reshape(len(logits), len(self.layers), 3)
-        return softmax(logits[:, :count]), softmax(layered)
+        # NumPy is slow to reduce an axis of three.
+        top = np.maximum(np.maximum(layered[..., 0], layered[..., 1]), layered[..., 2])
+        weights = np.exp(layered - top[..., None])
+        totals = weights[..., 0] + weights[..., 1] + weights[..., 2]
+        return softmax(logits[:, :count]), weights / totals[..., None]
 
     def tag_ids(self, sentence: Sentence) -> tuple[list[int], list[tuple[int, int, int]]]:
         """Each word's plain tag, and a (word, layer, tag) for each B (1) and I (2) in a layer."""

@@ -1,9 +1,12 @@
 """The marginal probability of each MWE in one B/I/O layer, summed over all valid tag sequences."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from math import exp, inf, log, log1p
 
 import numpy as np
+
+_LARGEST_LOG = 600
 
 
 def _log_add(a: float, b: float) -> float:
@@ -26,6 +29,51 @@ def best_log_odds(begin: np.ndarray, inside: np.ndarray, one_word: np.ndarray) -
 
 
 def mwe_probabilities(
+    positions: Sequence[int],
+    begin: Sequence[float],
+    inside: Sequence[float],
+    *,
+    longest_step: int,
+    one_word: bool,
+    most_words: int,
+    floor: float,
+) -> dict[tuple[int, ...], float]:
+    """What `probabilities_in_logs` gives, faster where plain odds cannot overflow."""
+    count = len(positions)
+    if sum([max(b, i, 0) + 1.1 for b, i in zip(begin, inside, strict=True)]) > _LARGEST_LOG:
+        limits = {"longest_step": longest_step, "most_words": most_words}
+        return probabilities_in_logs(
+            positions, begin, inside, one_word=one_word, floor=floor, **limits
+        )
+    begin, inside = list(map(exp, begin)), list(map(exp, inside))
+    ends = [bisect_right(positions, position + longest_step) for position in positions]
+    rest, tail, as_inside = [1.0] * (count + 1), [0.0] * count, [0.0] * count
+    for j in reversed(range(count)):
+        tail[j] = own = sum(as_inside[j + 1 : ends[j]])
+        as_inside[j] = inside[j] * (own + rest[j + 1])
+        rest[j] = rest[j + 1] + begin[j] * (own + one_word * rest[j + 1])
+
+    found, before, arriving = {}, 1 / rest[0], [0.0] * count
+    for j in range(count):
+        started, continued = before * begin[j], arriving[j] * inside[j]
+        prefixes: list[tuple[tuple[int, ...], int, float]] = [((positions[j],), j, started)]
+        while prefixes:
+            words, last, weight = prefixes.pop()
+            if (one_word or last != j) and weight * rest[last + 1] >= floor:
+                found[words] = min(weight * rest[last + 1], 1.0)
+            if len(words) < most_words and weight * tail[last] >= floor:
+                prefixes += [
+                    ((*words, positions[k]), k, weight * inside[k])
+                    for k in range(last + 1, ends[last])
+                    if weight * as_inside[k] >= floor
+                ]
+        for k in range(j + 1, ends[j]):
+            arriving[k] += started + continued
+        before += continued + started * one_word
+    return found
+
+
+def probabilities_in_logs(
     positions: Sequence[int],
     begin: Sequence[float],
     inside: Sequence[float],

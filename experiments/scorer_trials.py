@@ -10,11 +10,9 @@ threshold are cross-validated in five folds.
 import logging
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from itertools import combinations
 from pathlib import Path
 from statistics import fmean
-from unittest.mock import patch
 
 import numpy as np
 from saved_dev import SavedDev, cross_validated
@@ -24,6 +22,7 @@ from travis.decoding import tags
 from travis.decoding.calibration import DevSet
 from travis.decoding.candidates import Candidate, Context, Source
 from travis.decoding.neighbours import NeighbourSource
+from travis.decoding.tags import TagSource
 from travis.encoder.batches import Output
 from travis.encoder.layout import run_encoder
 from travis.scoring.measures import average
@@ -128,16 +127,17 @@ def main(model: Path, mix: Path, corpora: Path) -> None:
     trials: dict[str, Change] = {
         "As it is": list,
         "Without `neighbours`": lambda own: [s for s in own if not isinstance(s, NeighbourSource)],
-        (lower := "An eighth of the floor"): list,
+        "An eighth of the floor": lambda own: [
+            s.model_copy(update={"floor": s.floor / 8}) if isinstance(s, TagSource) else s
+            for s in own
+        ],
         "Dependency subtrees": plus(Subtrees(categories=categories)),
         "Word order, and POS in the gap": plus(WordOrder(categories=categories)),
         "The words' states": plus(States()),
     }
     rows = [["Trial", "Candidates", "MWEs proposed", "Mean F1", "F_G"]]
     for name, change in trials.items():
-        floor: AbstractContextManager = nullcontext()
-        with patch.object(tags, "FLOOR", tags.FLOOR / 8) if name == lower else floor:
-            rows.append([name, *trial(saved, change)])
+        rows.append([name, *trial(saved, change)])
     print(markdown_table(rows), end="")
 
 

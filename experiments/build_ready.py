@@ -31,7 +31,7 @@ MINI_LM = (
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 )
-_STUDENT = {"epochs": 1, "budget_share": 0.6, "candidate_floor": 0.02}
+_STUDENT = {"epochs": 1, "budget_share": 0.5, "candidate_floor": 0.02}
 STEPS = ("train", "pack", "score")
 
 

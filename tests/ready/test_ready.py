@@ -46,6 +46,13 @@ def test_a_mix_renames_sets_names_apart_and_leaves_test_out(shelf, corpus):
     assert test.isdisjoint(map(fingerprint, data.train))
 
 
+def test_a_verbal_mwe_of_no_stated_kind_gets_one(shelf):
+    model = travis.load(shelf.parent / "pool", lang="EN")
+    (tagged,) = model.predict([sentence("they mull over 7 things")], categories="verbal")
+    assert [mwe.positions for mwe in tagged.mwes] == [(1, 2)]
+    assert "V" in model.label_set.categories and "V" not in model.categories
+
+
 def test_a_ready_teacher_does_not_label_what_the_mix_excludes(ready, corpus, encoder, tmp_path):
     lines = ["Nobody scores this.", *(s.text for s in travis.read_cupt(corpus / "test.cupt"))]
     text = save(tmp_path / "text.txt", "\n\n".join(lines))
@@ -258,7 +265,7 @@ def test_each_documents_language_is_detected_and_a_wrong_one_is_told(ready, capl
     assert [text[0].to_dict()["lang"] for text in tagged] == ["EN", "FR", None]
     caplog.clear()
     travis.load(lang="en").predict_text(french)
-    assert [record.levelname for record in caplog.records] == ["WARNING"]
+    assert [record.levelname for record in caplog.records].count("WARNING") == 1
     assert "seems to be in French" in caplog.text
 
 

@@ -85,13 +85,13 @@ def test_running_out_of_memory_names_the_cure(options, splits, monkeypatch):
 
 
 def test_two_ranks_do_not_share_mps(monkeypatch):
-    from travis import device
+    from travis.hardware import devices
 
-    monkeypatch.setattr(device, "present_devices", lambda: ["mps", "cpu"])
-    assert device.Hardware().torch_device().type == "mps"
+    monkeypatch.setattr(devices, "present_devices", lambda: ["mps", "cpu"])
+    assert devices.Hardware().torch_device().type == "mps"
     monkeypatch.setenv("WORLD_SIZE", "2")
     with pytest.raises(travis.TravisError, match="cannot share MPS"):
-        device.Hardware("mps").torch_device()
+        devices.Hardware("mps").torch_device()
 
 
 def test_batches_grow_on_a_gpu_where_there_is_enough_data():

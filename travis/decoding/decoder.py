@@ -7,11 +7,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from travis.categories import GROUPS, UNTYPED_VERB
 from travis.decoding.candidates import Candidate, Context, Source
 from travis.decoding.scorer import Proposal, Scorer, View, Weights, score
 from travis.decoding.seen import LexiconSource
 from travis.decoding.selection import Constraints, best_analysis
-from travis.decoding.tags import FLOOR, SUPPORT, TagSource
+from travis.decoding.tags import FLOOR, SUPPORT, TagSource, WordTags
 from travis.decoding.trees import TreeSource
 from travis.errors import ModelError
 from travis.lexicon.lemmatizer import AnalysedSentence
@@ -34,6 +35,8 @@ class Decoding(Scorer):
     uses_lexicon: bool
     # The least probability of a candidate that the tagger proposes.
     floor: float = FLOOR
+    # Whether to give each untyped verbal MWE the kind that other corpora would.
+    types_verbs: bool = False
     trees: TreeSource | None = None
     # The fields of further sources, by their registered names.
     sources: dict[str, dict[str, Any]] = {}
@@ -115,6 +118,8 @@ class Decoder:
             if merged.setdefault(candidate.positions, candidate) is not candidate:
                 merged[candidate.positions].merge(candidate)
         candidates = _pruned(list(merged.values()))
+        for candidate in candidates if self.decoding.types_verbs else ():
+            _type_verb(candidate, WordTags.of(context))
         for source in self.sources if candidates else ():
             source.describe(context, candidates)
         if context.analysis.guessed:
@@ -166,3 +171,12 @@ def _pruned(candidates: list[Candidate]) -> list[Candidate]:
             depth.update(candidate.positions)
             kept.append(candidate)
     return kept
+
+
+def _type_verb(candidate: Candidate, tags: WordTags) -> None:
+    scores, verbal = candidate.category_scores, GROUPS["verbal"]
+    if (untyped := scores.pop(UNTYPED_VERB, None)) is not None:
+        kind = max(sorted(verbal.intersection(scores)), key=scores.__getitem__, default=None)
+        known = [name for name in tags.categories if name in verbal]
+        kind = kind or tags.likeliest(candidate.positions, known)
+        scores[kind] = scores.get(kind, 0.0) + untyped

@@ -44,6 +44,12 @@ class Case:
     hit: Hit | None = None
     name: str | None = None
     features: dict[str, float] = field(default_factory=dict)
+    # The words of a listed expression that this is, but for articles and pronouns.
+    variant_of: tuple[int, ...] | None = None
+
+    @property
+    def is_chosen(self) -> bool:
+        return self.hit is not None and self.hit.entry.kind == "chosen"
 
     @property
     def is_judged(self) -> bool:
@@ -68,6 +74,9 @@ def gather(proposal: Proposal, confidences: Sequence[float], hits: Iterable[Hit]
     kept = [c for c in cases.values() if c.hit or (c.confidence or 0.0) >= _LEAST_UNLISTED]
     for case in (case for case in kept if case.is_judged):
         _describe(case, kept, WordTags.of(context))
+    for case in (case for case in kept if case.hit):
+        case.category = _as_listed(case, context)
+        _mark_variants(case, kept, context)
     return kept
 
 
@@ -76,6 +85,40 @@ def _lend_name(hit: Hit, cases: dict[tuple[int, ...], Case], context: Context) -
     articles, forms = facts_of(context.sentence.language).articles, context.analysis.forms
     if case := cases.get(tuple(p for p in hit.positions if forms[p] not in articles)):
         case.name = case.name or hit.entry.text
+
+
+def _mark_variants(listed: Case, cases: Sequence[Case], context: Context) -> None:
+    """Corpora differ on "take a look" and "take look", so the tagger splits its belief."""
+    facts, analysis = facts_of(context.sentence.language), context.analysis
+    words = set(listed.positions)
+    listed.variant_of = listed.variant_of or listed.positions
+    for case in cases:
+        if case.variant_of is None and len(words.intersection(case.positions)) > 1:
+            is_small = (
+                analysis.tags[p] in ("DET", "PRON") or analysis.forms[p] in facts.articles
+                for p in words.symmetric_difference(case.positions)
+            )
+            if group_of(case.category) == group_of(listed.category) and all(is_small):
+                case.variant_of = listed.variant_of
+
+
+def _as_listed(case: Case, context: Context) -> str:
+    """The corpora of idioms give no categories, so the tagger's yields to the entry's words."""
+    assert case.hit is not None
+    entry, tags, category = case.hit.entry, WordTags.of(context), case.category
+    if entry.category or category not in EDITION_2:
+        return category
+    if entry.pos == "VERB" and is_idiom(category) and category != "VID":
+        category = _category(case.hit, context)
+    first, *_, last = (context.analysis.tags[position] for position in case.positions)
+    if category == "AdvID" and (
+        entry.pos == "ADP" or (first == last == "ADP" and len(case.positions) > 2)
+    ):
+        return "AdpID" if "AdpID" in tags.categories else category
+    phrasal = [name for name in ("IVPC.full", "IVPC.semi", "IAV") if name in tags.categories]
+    if category == "VID" and len(case.positions) == 2 and last == "ADP" and phrasal:
+        return tags.likeliest(case.positions, phrasal)
+    return category
 
 
 def _category(hit: Hit, context: Context) -> str:
@@ -133,26 +176,42 @@ def add_span_score(case: Case, score: float) -> None:
         span_if_idiom=score * features["idiom"],
         span_if_chosen=score * features.get("chosen_entry", 0.0),
         word_if_chosen=features["mean_word"] * features.get("chosen_entry", 0.0),
+        span_if_verbal=score * features["verbal_idiom"],
+        span_if_trained=score * features["trained"],
+        span_high=max(score - 1.5, 0.0),
+        span_low=min(score, 0.0),
+        reranker_low=min(features["reranker"] + 1, 0.0),
     )
 
 
 class IdiomJudge(Stored):
     classifier: SpanClassifier
-    # For candidates that a dictionary lists, and for the rest.
+    # For candidates on a user's own list, in a general dictionary, and in neither.
+    chosen: Weights
     listed: Weights
     unlisted: Weights
 
     def confidence(self, case: Case) -> float:
         if not case.is_judged:
             return case.confidence or 0.0
-        weights = self.listed if case.hit else self.unlisted
+        weights = self.chosen if case.is_chosen else self.listed if case.hit else self.unlisted
         total = sum([weights.get(name, 0.0) * value for name, value in case.features.items()])
         return 0.5 + 0.5 * tanh(0.5 * total)
 
     def likely(self, cases: Sequence[Case]) -> list[MWE]:
         """For cases that have their span scores."""
-        scored = ((case, self.confidence(case)) for case in cases)
-        return [MWE(c.positions, c.category, p, c.name) for c, p in scored if p >= LEAST_CONFIDENCE]
+        variants: dict[tuple[int, ...], list[tuple[float, Case]]] = {}
+        for case in cases:
+            own = variants.setdefault(case.variant_of or case.positions, [])
+            own.append((self.confidence(case), case))
+        mwes = []
+        for own in variants.values():
+            top, best = max(own, key=lambda pair: pair[0])
+            name = best.name or next((case.name for _, case in own if case.name), None)
+            # They exclude each other, but were judged apart, and so may add up to more than 1.
+            if (confidence := max(top, min(sum(p for p, _ in own), 0.99))) >= LEAST_CONFIDENCE:
+                mwes.append(MWE(best.positions, best.category, confidence, name))
+        return mwes
 
     def judge(self, cases: Sequence[Case], context: Context) -> list[MWE]:
         if judged := [case for case in cases if case.is_judged]:

@@ -13,11 +13,10 @@ from travis.decoding.spans import SpanClassifier
 from travis.support.logistic import fit_logistic
 
 _FOLDS = 4
-_CLASSIFIER_STRENGTH, _JUDGE_STRENGTH = 1000.0, 2.0
-# Among the labelled idioms, how much a literal use counts against an idiomatic one.
-_LITERAL_WEIGHT = 1.0
-# How much a labelled idiom counts against a candidate in natural text.
-_IDIOM_WEIGHT = 1.0
+_CLASSIFIER_STRENGTH, _JUDGE_STRENGTH = 3000.0, 2.0
+# How much a labelled idiom and a literal use count against a candidate in natural text. Every
+# sentence of their corpora has one, so without a list their full weight would cost precision.
+_EVEN, _IF_CHOSEN, _IF_UNLISTED = (1.0, 1.0), (3.0, 3.9), (0.2, 0.2)
 
 
 @dataclass
@@ -33,7 +32,7 @@ class Labelled:
     teaches_classifier: bool = True
 
 
-def _importance(examples: Sequence[Labelled]) -> np.ndarray:
+def _importance(examples: Sequence[Labelled], twins: tuple[float, float]) -> np.ndarray:
     """Each corpus of twins counts as if it had as many literal uses as idiomatic ones."""
     counts = Counter((example.twins, example.is_mwe) for example in examples)
 
@@ -42,7 +41,7 @@ def _importance(examples: Sequence[Labelled]) -> np.ndarray:
             return 1.0
         total = counts[example.twins, True] + counts[example.twins, False]
         share = total / 2 / counts[example.twins, example.is_mwe]
-        return _IDIOM_WEIGHT * min(share, 4.0) * (1.0 if example.is_mwe else _LITERAL_WEIGHT)
+        return min(share, 4.0) * twins[not example.is_mwe]
 
     return np.array([weight(example) for example in examples])
 
@@ -53,7 +52,7 @@ def _classifier(examples: Sequence[Labelled], width: int) -> SpanClassifier:
         return SpanClassifier(inside=[0.0] * width, around=[0.0] * width, bias=0.0)
     states = np.stack([example.states for example in taught]).astype(np.float32)
     labels = np.array([example.is_mwe for example in taught])
-    return SpanClassifier.fit(states, labels, _importance(taught), _CLASSIFIER_STRENGTH)
+    return SpanClassifier.fit(states, labels, _importance(taught, _EVEN), _CLASSIFIER_STRENGTH)
 
 
 def fold_of(expression: str) -> int:
@@ -80,16 +79,17 @@ def fit_judge(examples: Sequence[Labelled], classifiers: Sequence[SpanClassifier
     )
     listed = [example for example in examples if example.case and example.case.hit]
     unlisted = [example for example in examples if example.case and not example.case.hit]
+    general = [example for example in listed if example.case and not example.case.is_chosen]
+    prior = {"span": 0.5, "reranker": 0.5, "proposed": 1.0}
     return IdiomJudge(
         classifier=mean,
-        listed=_weights(
-            listed, {"span": 0.5, "reranker": 0.5, "proposed": 1.0, "chosen_entry": 1.0}
-        ),
-        unlisted=_weights(unlisted, {"reranker": 2.0}),
+        chosen=_weights(listed, {**prior, "chosen_entry": 1.0}, _IF_CHOSEN),
+        listed=_weights(general, prior, _EVEN),
+        unlisted=_weights(unlisted, {"reranker": 2.0}, _IF_UNLISTED),
     )
 
 
-def _weights(examples: Sequence[Labelled], prior: Weights) -> Weights:
+def _weights(examples: Sequence[Labelled], prior: Weights, twins: tuple[float, float]) -> Weights:
     rows = [example.case.features for example in examples if example.case]
     names = sorted({name for row in rows for name in row} | prior.keys())
     fitted = fit_logistic(
@@ -97,6 +97,6 @@ def _weights(examples: Sequence[Labelled], prior: Weights) -> Weights:
         [example.is_mwe for example in examples],
         np.array([prior.get(name, 0.0) for name in names]),
         np.full(len(names), _JUDGE_STRENGTH),
-        _importance(examples).tolist(),
+        _importance(examples, twins).tolist(),
     )
     return dict(zip(names, fitted, strict=True))

@@ -70,6 +70,8 @@ class Language:
     # What a cited verb ends in, and what makes one of a lemmatizer's stem.
     infinitives: tuple[str, ...] = ()
     citation_endings: tuple[str, ...] = ()
+    # What turns a participle, which the lemmatizer may take for an adjective, into a finite form.
+    participles: Mapping[str, str] = field(default_factory=dict)
     # A pattern for how the suffixes after a verb's stem begin.
     verb_suffixes: str = ""
     # Whether an idiom's other words inflect too, so that they match by their lemmas.

@@ -36,6 +36,7 @@ def citation_lemmas(form: str, lemmas: Sequence[str], language: str | None) -> l
     """Further spellings under which a dictionary may have a word. `form` is in lower case."""
     facts = facts_of(language)
     found = [lemma + end for lemma in lemmas for end in facts.citation_endings]
+    found += _of_participle(form, language)
     if facts.verb_suffixes:
         found += [stem + end for stem in _stems(form, facts) for end in facts.citation_endings]
     found += [form[len(p) :] for p in facts.prefixes if form.startswith(p) and form[len(p) + 1 :]]
@@ -44,6 +45,16 @@ def citation_lemmas(form: str, lemmas: Sequence[str], language: str | None) -> l
     if facts.enclitic and (split := split_enclitic(form, facts)):
         found += [*(lemmatize(verb, language) for verb in split[0]), *split[0], split[1]]
     return found
+
+
+def _of_participle(form: str, language: str | None) -> list[str]:
+    """The verb of a participle that the lemmatizer leaves as it is."""
+    facts = facts_of(language)
+    finite = {re.sub(pattern, end, form) for pattern, end in facts.participles.items()} - {form}
+    if not finite or lemmatize(form, language) not in (form, form[:-1], form[:-2]):
+        return []
+    verbs = ((word, lemmatize(word, language)) for word in sorted(finite))
+    return [verb for word, verb in verbs if verb != word and facts.is_infinitive(verb)]
 
 
 def _stems(form: str, facts: Language) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from travis.categories import NOT_MWE
+from travis.language.facts import facts_of
 from travis.lexicon.expression_types import name_of, words_at
 from travis.lexicon.identity import expression_key
 from travis.sentence import MWE, Sentence
@@ -26,4 +27,8 @@ def named(sentence: Sentence, mwe: MWE, resources: LanguageResources, lists: Use
 
 def _trained_name(sentence: Sentence, mwe: MWE, resources: LanguageResources) -> str | None:
     known = resources.types.get(words_at(sentence, mwe.positions, resources.lookup))
-    return known.canonical if known else None
+    name = known.canonical if known else None
+    # A name from a lower-cased corpus has lost the capitals of its nouns.
+    has_noun = any(sentence.words[position].istitle() for position in mwe.positions if position)
+    is_lost = name and name.islower() and has_noun and facts_of(sentence.language).capital_nouns
+    return None if is_lost else name

@@ -108,7 +108,7 @@ class IdiomFit:
                 is_mwe = supervision.judge(case.positions, case.category)
                 if twins and span and case.hit:
                     is_mwe = span in sentence.mwes  # a dictionary may draw other bounds
-                is_new = not listed or (case.hit and case.hit.entry.kind == "chosen")
+                is_new = not listed or case.is_chosen
                 if is_mwe is not None and is_new:
                     # Near a marked MWE, wrong bounds are no sign of a literal use.
                     is_telling = bool(case.hit or (case.confidence or 0) > _LEAST_TEACHING)

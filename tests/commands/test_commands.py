@@ -27,8 +27,8 @@ def predict(cli, trained):
 def test_help_has_an_example_that_parses(command, cli):
     from travis.commands import _parser
 
-    example = cli(command, "--help").out.split("example:\n")[1].split()
-    assert _parser(command).parse_args(example[1:]).command == command
+    for example in cli(command, "--help").out.split("example:\n")[1].strip().splitlines():
+        assert _parser(command).parse_args(example.split()[1:]).command == command
 
 
 def test_help_imports_nothing_heavy():
@@ -281,16 +281,16 @@ def test_a_folder_that_is_no_model(cli, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("module", "extra", "flags"),
+    ("module", "cure", "flags"),
     [
-        ("onnxruntime", "onnx", "export M"),
-        ("optuna", "tune", "tune --system svm"),
-        ("spacy", "spacy", "predict --model M -"),
+        ("onnxruntime", "travis-mwe[onnx]", "export M"),
+        ("optuna", "travis-mwe[tune]", "tune --system svm"),
+        ("spacy", "pip install .", "predict --model M -"),
     ],
 )
-def test_a_missing_extra_is_one_line(module, extra, flags, trained):
+def test_a_missing_extra_is_one_line(module, cure, flags, trained):
     program = f"import sys; sys.modules[{module!r}] = None; import travis.__main__"
     arguments = [trained("lexicon") if flag == "M" else flag for flag in flags.split()]
     result = run(sys.executable, "-c", program, *arguments, input=b"Some text.")
     assert result.status == 1
-    assert len(result.err.splitlines()) == 1 and f"travis-mwe[{extra}]" in result.err
+    assert len(result.err.splitlines()) == 1 and cure in result.err

@@ -18,8 +18,8 @@ REAL_HUB["HF_HUB_OFFLINE"] = None if os.environ.get("CI") else "1"
 SCRIPT = """
 import json, sys, travis
 model = travis.load()
-for lang, text, literal in json.load(sys.stdin):
-    tagged = model.predict_text(text, language=lang, literal=literal)
+for lang, text, threshold in json.load(sys.stdin):
+    tagged = model.predict_text(text, language=lang, threshold=threshold)
     print(json.dumps([mwe for sentence in tagged for mwe in sentence.to_dict()["mwes"]]))
 """
 
@@ -43,7 +43,7 @@ def test_the_examples_of_the_docs(tag):
     rows = re.findall(r"^\| ([A-Z]{2}) \| (.+?) \| (.+?) \| (\S+) \|$", table, re.MULTILINE)
     claims = [(lang, text, {(name, category)}) for lang, text, name, category in rows]
     story = (PROJECT / "sample/story.txt").read_text()
-    idioms = {("turn a blind eye", "VID"), ("take a look", "LVC.full"), ("red tape", "NID")}
+    idioms = {("turn a blind eye", "VID"), ("make a decision", "LVC.full"), ("red tape", "NID")}
     claims += [
         (None, story, idioms),
         ("EN", "She took a long look.", {("take a look", "LVC.full")}),
@@ -52,16 +52,17 @@ def test_the_examples_of_the_docs(tag):
     claims += [("EN", "She gave it up, in spite of the red tape.", three)]
     assert len(rows) > 4
     for (_, text, claimed), mwes in zip(
-        claims, tag([(c, t, True) for c, t, _ in claims]), strict=True
+        claims, tag([(c, t, None) for c, t, _ in claims]), strict=True
     ):
         assert claimed <= {(mwe["canonical"], mwe["category"]) for mwe in mwes}, text
 
 
 @pytest.mark.skipif(not SHARED.is_dir(), reason="the reported cases are not here")
 def test_the_reported_names(tag):
+    """With a low threshold, since a name is right or wrong however sure the model is."""
     cases = map(json.loads, (SHARED / "faults/text.jsonl").read_text().splitlines())
     named = [case for case in cases if "name" in case]
-    for case, mwes in zip(named, tag([(c["lang"], c["text"], False) for c in named]), strict=True):
+    for case, mwes in zip(named, tag([(c["lang"], c["text"], 0.1) for c in named]), strict=True):
         assert case["name"] in [m["canonical"] for m in mwes if case["word"] in m["words"]]
 
 

@@ -95,10 +95,10 @@ SUBTITLES = {
 }
 
 
-@pytest.mark.parametrize("suffix", SUBTITLES)
-def test_a_sentence_runs_over_two_cues(suffix, model, names, tmp_path):
+@pytest.mark.parametrize(("suffix", "end"), [*((name, "\n") for name in SUBTITLES), ("srt", "\r")])
+def test_a_sentence_runs_over_two_cues(suffix, end, model, names, tmp_path):
     places = ["00:00:01", "00:00:05", "00:01:00", "00:01:00"]
-    path = save(tmp_path / f"a.{suffix}", SUBTITLES[suffix])
+    path = save(tmp_path / f"a.{suffix}", SUBTITLES[suffix].replace("\n", end))
     assert hits(model, path) == list(zip(names, places, strict=True))
 
 

@@ -53,6 +53,11 @@ def test_a_list_reads_the_same_however_it_is_saved(name, tmp_path):
     ]
 
 
+def test_a_tab_in_one_cell_is_no_separator(tmp_path):
+    path = save(tmp_path / "a.csv", "expression,category\ngive\tup,VID\nred tape,NID\n")
+    assert [entry.category for entry in read_list(path)] == ["VID", "NID"]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

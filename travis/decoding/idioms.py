@@ -194,8 +194,11 @@ class IdiomJudge(Stored):
     def confidence(self, case: Case) -> float:
         if not case.is_judged:
             return case.confidence or 0.0
-        weights = self.chosen if case.is_chosen else self.listed if case.hit else self.unlisted
-        total = sum([weights.get(name, 0.0) * value for name, value in case.features.items()])
+        views = [self.listed if case.hit else self.unlisted]
+        # Putting an expression on one's own list never makes it less likely.
+        views += [self.chosen] * case.is_chosen
+        features = case.features.items()
+        total = max(sum([own.get(name, 0.0) * value for name, value in features]) for own in views)
         return 0.5 + 0.5 * tanh(0.5 * total)
 
     def likely(self, cases: Sequence[Case]) -> list[MWE]:

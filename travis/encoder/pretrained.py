@@ -134,7 +134,10 @@ class Encoder:
         return min(limit, positions if positions > 0 else limit)
 
     def width(self) -> int:
-        return int(AutoConfig.from_pretrained(self.name, trust_remote_code=False).hidden_size)
+        try:
+            return int(AutoConfig.from_pretrained(self.name, trust_remote_code=False).hidden_size)
+        except Exception as error:
+            raise self._unavailable(error) from error
 
 
 def _heads(network: Network, label_set: LabelSet) -> list[tuple[nn.Linear, list[str]]]:

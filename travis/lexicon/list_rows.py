@@ -62,7 +62,10 @@ def _separator(sample: Sequence[str], is_csv: bool) -> str | None:
 
     A program writes no space after its separator, and a person does after a comma in a cell.
     """
-    if any("\t" in line.strip() for line in sample):
+    tabs = ["\t" in line.strip() for line in sample]
+    # A tab that strayed into one cell does not outweigh a separator that every line has.
+    is_stray = not mostly(tabs) and any(all(mark in line for line in sample) for mark in ";|,")
+    if any(tabs) and not is_stray:
         return "\t"
     for separator in ";|,":
         cells = [cell.strip() for line in sample for cell in line.split(separator)[1:2]]

@@ -28,7 +28,7 @@ class Subtitles(Document):
     def passages(self, stream: IO[bytes], options: ReadOptions) -> Iterator[Passage]:
         import pysubs2
 
-        text = text_of(stream, options).replace("\r\n", "\n")
+        text = re.sub("\r\n?", "\n", text_of(stream, options))
         if text.startswith("WEBVTT"):
             # pysubs2 would take comments and the names of cues for speech.
             text = "WEBVTT\n\n" + _VTT_BLOCKS.sub("", text.partition("\n")[2])

@@ -1,0 +1,40 @@
+"""The judge's last step, on cases whose confidences are given."""
+
+import pytest
+
+from travis.decoding.idioms import Case, IdiomJudge
+from travis.decoding.spans import SpanClassifier
+from travis.lexicon.entries import Entry
+from travis.lexicon.entry_list import Hit
+
+JUDGE = IdiomJudge(
+    classifier=SpanClassifier(inside=[0.0], around=[0.0], bias=0.0),
+    chosen={},
+    listed={},
+    unlisted={},
+)
+
+
+@pytest.mark.parametrize(("other", "pooled"), [(0.2, 0.5), (0.25, 0.55)])
+def test_variants_of_a_listed_expression_are_one_mwe_with_their_summed_confidence(other, pooled):
+    listed = (1, 2, 4)
+    cases = [
+        Case((1, 4), "LVC.full", 0.3, variant_of=listed),
+        Case(listed, "LVC.full", other, name="take a look", variant_of=listed),
+        Case((4, 5), "IAV", 0.1),
+    ]
+    found = [(m.positions, m.canonical, m.confidence) for m in JUDGE.likely(cases)]
+    assert found == [((1, 4), "take a look", pytest.approx(pooled)), ((4, 5), None, 0.1)]
+
+
+def test_a_pooled_confidence_stays_a_probability():
+    cases = [Case(words, "IRV", 0.8, variant_of=(0, 1)) for words in ((0, 1), (0, 1, 2))]
+    assert [mwe.confidence for mwe in JUDGE.likely(cases)] == [0.99]
+
+
+@pytest.mark.parametrize(("bias", "least"), [(-3.0, 0.73), (3.0, 0.95)])
+def test_a_users_list_never_makes_an_expression_less_likely(bias, least):
+    judge = JUDGE.model_copy(update={"listed": {"bias": 1.0}, "chosen": {"bias": bias}})
+    hit = Hit((0, 1), 0, False, Entry("ice cream"))
+    case = Case((0, 1), "NID", hit=hit, features={"bias": 1.0})
+    assert judge.confidence(case) == pytest.approx(least, abs=0.01)

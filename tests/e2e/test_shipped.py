@@ -70,4 +70,11 @@ def test_the_reported_names(tag):
 def test_no_name_holds_a_lemmatizers_notation(name):
     stored = json.loads(read_packed(PROJECT / "travis/ready/models" / name, "expressions.json"))
     names = [own for types in stored.values() for _, own in types["types"].values()]
-    assert len(names) > 1000 and [own for own in names if own and re.search("[+|]", own)] == []
+    # English text has a real plus in grades and in firms' names, as in "A+" and "Texas A+M".
+    english = {
+        own
+        for _, own in stored["EN"]["types"].values()
+        if own and not re.search(r"\||[a-z]\+[a-z]", own)
+    }
+    odd = [own for own in names if own and re.search("[+|]", own) and own not in english]
+    assert len(names) > 1000 and odd == []

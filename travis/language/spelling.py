@@ -99,9 +99,9 @@ def normalise_with_offsets(text: str, language: str | None) -> tuple[str, list[i
 
 
 def _keeps_hyphen(found: re.Match[str], language: str | None) -> bool:
-    """As in "well-known": a capital follows, or both halves are words and the whole is none."""
+    """As in "well-known": a capital follows, or it is a word so, or only its halves are words."""
     first, second = found[1], found[3]
-    if second[0].isupper() and not first.isupper():
+    if (second[0].isupper() and not first.isupper()) or is_word(f"{first}-{second}", language):
         return True
     known = (is_word(part, language) for part in (first, second))
     return not is_word(first + second, language) and all(known)

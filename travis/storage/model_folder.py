@@ -138,7 +138,7 @@ def reading(path: Path) -> Iterator[None]:
     """Whatever goes wrong while a stored file is opened means that it is damaged."""
     try:
         yield
-    except (TravisError, MemoryError):
+    except (TravisError, MemoryError, ImportError):
         raise
     except Exception as error:
         raise damaged(path, summarise(error)) from error

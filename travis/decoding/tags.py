@@ -114,8 +114,8 @@ class TagSource(Source):
         found: Marginals = defaultdict(lambda: defaultdict(float))
         tagged, constraints, floor = begin + inside, self.constraints, self.floor
         # Most layers have no word that could begin an MWE, and need no logarithms.
-        columns = np.flatnonzero(begin.max(axis=0) > floor / 2)
-        if not columns.size:
+        columns = np.flatnonzero(begin.max(axis=0) > floor / 2).tolist()
+        if not columns:
             return {}
         begin, inside, tagged = begin[:, columns], inside[:, columns], tagged[:, columns]
         names, other = [names[column] for column in columns], np.maximum(1 - tagged, 1e-6)

@@ -35,13 +35,16 @@ def test_streusles_columns_are_kept_and_can_be_made_anew(cli):
 
     path = SHARED / "formats/streusle.ud_dev.conllulex"
     assert cli("convert", path, "--to", "conllulex").out.rstrip() == path.read_text().rstrip()
+    beyond_lextags = []
     for own in travis.read_sentences(path, "conllulex-weak"):
         read, strong = own.block.lexical, [mwe for mwe in own.mwes if mwe.category != "WEAK"]
         made = lexical_columns(own, held_by_lextags(own.mwes), read, strong)
         assert [cells[-1] for cells in made] == [cells[-1] for cells in read]
-        assert (
-            f"# mwe = {mwe_markup(own.words, [cells[-1] for cells in made])}\n" in own.block.lines
-        )
+        if f"# mwe = {mwe_markup(own.words, [row[-1] for row in made])}\n" not in own.block.lines:
+            beyond_lextags.append(own.id)
+            assert {mwe.category for mwe in {*own.mwes} - {*held_by_lextags(own.mwes)}} == {"WEAK"}
+    # Its weak MWE has a gap inside another's gap, which STREUSLE's own tags leave out too.
+    assert beyond_lextags == ["reviews-359014-0005"]
 
 
 def test_streusle_5_has_its_mwes_in_misc(tmp_path):

@@ -47,7 +47,7 @@ RECIPES = {
         "the most accurate, in 33 languages",
         XLM_R,
         # Another seed draws other sentences without MWEs.
-        [("ready-first", {}), ("ready-first", {"seed": 1}), ("ready", {})],
+        [("ready-first", {}), ("ready-first", {"seed": 1}), ("ready", {}), ("ready", {"seed": 1})],
     ),
     "ready-open": Recipe(
         "learned only from corpora whose licence allows any use",

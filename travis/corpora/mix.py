@@ -99,6 +99,7 @@ def _relabel(part: Part, corpus: MixCorpus, path: Path) -> None:
             return NAME
         return corpus.rename.get(mwe.category, in_edition_2(mwe.category))
 
+    relabelling.leave_out(part, corpus.leave_out)
     relabelling.rename(part, category)
     present = _categories_in(part) - {*corpus.unspecified, *corpus.idioms}
     groups = {**GROUPS, "all": EDITION_2}

@@ -30,6 +30,7 @@ class MixCorpus(_Strict):
     calibrate: bool = True
     group_by: str | None = None
     rename: dict[str, str] = {}
+    leave_out: Names = []
     with_names: Names = []
     unspecified: Names = []
     idioms: Names = []

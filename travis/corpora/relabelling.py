@@ -26,6 +26,16 @@ def rename(part: Part, category: Callable[[Sentence, MWE], str]) -> None:
     change(part, renamed)
 
 
+def leave_out(part: Part, categories: Collection[str]) -> None:
+    def without(sentence: Sentence) -> Sentence:
+        return replace(
+            sentence, mwes=tuple(m for m in sentence.mwes if m.category not in categories)
+        )
+
+    if categories:
+        change(part, without)
+
+
 def specify(part: Part, unspecified: Collection[str], peers: Sequence[Part]) -> None:
     """Give each such MWE the category that the language's other corpora give its like."""
 
@@ -62,16 +72,29 @@ def type_idioms(part: Part, idioms: Collection[str], peers: Sequence[Part]) -> N
         if tag != MISSING:
             tags[fold(form)][tag] += count
 
-    def category(sentence: Sentence, mwe: MWE) -> str:
-        if mwe.category not in idioms:
-            return mwe.category
-        counts = [tags.get(fold(word)) for word in sentence.words_of(mwe)]
+    def by_words(words: Sequence[str]) -> str:
+        counts = [tags.get(fold(word)) for word in words]
         guessed = [own.most_common(1)[0][0] if own else "NOUN" for own in counts]
         first = counts[0] or Counter()
         has_object = guessed[0] in ("NOUN", "ADJ") and guessed[1:2] in (["DET"], ["PRON"])
         if has_object or first["VERB"] > _VERB_SHARE * first.total():
             guessed[0] = "VERB"
         return category_by_pos(guessed)
+
+    def idiom(words: Sequence[str]) -> tuple[str, ...]:
+        return fold(words[0])[:3], *map(fold, words[1:])
+
+    # "bark" is mostly a noun, but "barking up the wrong tree" speaks for the idiom's other uses.
+    votes: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+    for sentence in (*part.train, *part.dev):
+        for words in (sentence.words_of(m) for m in sentence.mwes if m.category in idioms):
+            votes[idiom(words)][by_words(words)] += 1
+
+    def category(sentence: Sentence, mwe: MWE) -> str:
+        if mwe.category not in idioms:
+            return mwe.category
+        own = votes[idiom(sentence.words_of(mwe))]
+        return "VID" if own["VID"] > _VERB_SHARE * own.total() else own.most_common(1)[0][0]
 
     rename(part, category)
 

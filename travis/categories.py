@@ -12,8 +12,6 @@ NOT_MWE = "NotMWE"
 UNNAMED = "MWE"
 # Names of people, places and the like, which are no MWEs.
 NAME = "NAME"
-# A verbal MWE whose corpus does not say of which kind.
-UNTYPED_VERB = "V"
 
 UPOS = frozenset(
     "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
@@ -151,7 +149,7 @@ _DESCRIPTIONS = {
     "AV": ("modifier from a verbal expression", "one used to describe", "a run-down house"),
     "AUX": ("auxiliary expression", "fixed words that act as an auxiliary verb", "have to"),
     "WEAK": ("collocation", "words that often go together", "highly recommended"),
-    UNTYPED_VERB: ("verbal expression", "a verb and fixed words, of no stated kind", "work out"),
+    "V": ("verbal expression", "a verb and fixed words, of no stated kind", "work out"),
     NAME: ("name", "the name of a person, a place or the like", "New York"),
     UNNAMED: ("expression", "an expression whose kind is not known", "by heart"),
     NOT_MWE: (

@@ -7,12 +7,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from travis.categories import GROUPS, UNTYPED_VERB
 from travis.decoding.candidates import Candidate, Context, Source
-from travis.decoding.scorer import Proposal, Scorer, View, Weights, score
+from travis.decoding.scorer import Proposal, Scored, Scorer, View, Weights, score
 from travis.decoding.seen import LexiconSource
 from travis.decoding.selection import Constraints, best_analysis
-from travis.decoding.tags import FLOOR, SUPPORT, TagSource, WordTags
+from travis.decoding.tags import FLOOR, SUPPORT, TagSource
 from travis.decoding.trees import TreeSource
 from travis.errors import ModelError
 from travis.lexicon.lemmatizer import AnalysedSentence
@@ -24,7 +23,7 @@ from travis.support.registry import SOURCES
 from travis.tagging import schemes
 from travis.tagging.label_set import LabelSet
 
-_MOST_CANDIDATES_PER_WORD = 8
+MOST_CANDIDATES_PER_WORD = 8
 
 
 class Decoding(Scorer):
@@ -35,8 +34,6 @@ class Decoding(Scorer):
     uses_lexicon: bool
     # The least probability of a candidate that the tagger proposes.
     floor: float = FLOOR
-    # Whether to give each untyped verbal MWE the kind that other corpora would.
-    types_verbs: bool = False
     trees: TreeSource | None = None
     # The fields of further sources, by their registered names.
     sources: dict[str, dict[str, Any]] = {}
@@ -112,14 +109,14 @@ class Decoder:
         self, sentence: Sentence, logits: np.ndarray, states: np.ndarray | None = None
     ) -> Proposal:
         """All sources' candidates, merged, pruned and described."""
-        context = Context(sentence, self.analyse(sentence), logits, states)
+        return self.propose_in(Context(sentence, self.analyse(sentence), logits, states))
+
+    def propose_in(self, context: Context) -> Proposal:
         merged: dict[tuple[int, ...], Candidate] = {}
         for candidate in (c for source in self.sources for c in source.propose(context)):
             if merged.setdefault(candidate.positions, candidate) is not candidate:
                 merged[candidate.positions].merge(candidate)
         candidates = _pruned(list(merged.values()))
-        for candidate in candidates if self.decoding.types_verbs else ():
-            _type_verb(candidate, WordTags.of(context))
         for source in self.sources if candidates else ():
             source.describe(context, candidates)
         if context.analysis.guessed:
@@ -127,28 +124,30 @@ class Decoder:
         has_tree = bool(candidates) and "link" in candidates[0].features
         return Proposal(candidates, "tree" if has_tree else "analysed", context)
 
-    def confidences(self, proposal: Proposal) -> list[float]:
+    def weights(self, view: View) -> Weights:
         # Without weights of their own, the tree's features count for nothing.
-        if (view := proposal.view) not in self._weights:
+        if view not in self._weights:
             self._weights[view] = self.priors("analysed") | self.decoding.weights_for(view)
-        own, elsewhere = self._weights[view], self.decoding.elsewhere
+        return self._weights[view]
+
+    def scored(self, proposal: Proposal) -> list[Scored]:
+        own, elsewhere = self.weights(proposal.view), self.decoding.elsewhere
 
         def weights(candidate: Candidate) -> Weights:
             if elsewhere is None or candidate.category in elsewhere.scope:
                 return own
             return elsewhere.known if "known" in candidate.features else elsewhere.unknown
 
-        return [score(candidate, weights(candidate)) for candidate in proposal.candidates]
+        return [
+            (c.positions, c.category, score(c, weights(c)), "known" in c.features)
+            for c in proposal.candidates
+        ]
 
     def select(self, proposal: Proposal) -> list[MWE]:
-        if not proposal.candidates:
-            return []
-        confidences = self.confidences(proposal)
-        likely = [
-            MWE(candidate.positions, candidate.category, confidence)
-            for candidate, confidence in zip(proposal.candidates, confidences, strict=True)
-            if confidence >= LEAST_CONFIDENCE
-        ]
+        return self.best_of(self.scored(proposal))
+
+    def best_of(self, scored: Sequence[Scored]) -> list[MWE]:
+        likely = [MWE(*own[:3]) for own in scored if own[2] >= LEAST_CONFIDENCE]
         return best_analysis(likely, self.decoding.constraints)
 
     def _word_by_word(self, logits: np.ndarray) -> list[MWE]:
@@ -166,17 +165,8 @@ def _pruned(candidates: list[Candidate]) -> list[Candidate]:
     kept = []
     depth: Counter[int] = Counter()
     for candidate in sorted(candidates, key=lambda c: -c.features.get(SUPPORT, 0.0)):
-        crowded = max(depth[p] for p in candidate.positions) >= _MOST_CANDIDATES_PER_WORD
+        crowded = max(depth[p] for p in candidate.positions) >= MOST_CANDIDATES_PER_WORD
         if not (crowded and candidate.prunable):
             depth.update(candidate.positions)
             kept.append(candidate)
     return kept
-
-
-def _type_verb(candidate: Candidate, tags: WordTags) -> None:
-    scores, verbal = candidate.category_scores, GROUPS["verbal"]
-    if (untyped := scores.pop(UNTYPED_VERB, None)) is not None:
-        kind = max(sorted(verbal.intersection(scores)), key=scores.__getitem__, default=None)
-        known = [name for name in tags.categories if name in verbal]
-        kind = kind or tags.likeliest(candidate.positions, known)
-        scores[kind] = scores.get(kind, 0.0) + untyped

@@ -6,7 +6,7 @@ from math import log, log1p, tanh
 
 from travis.categories import EDITION_2, group_of, in_edition_2, is_idiom
 from travis.decoding.candidates import Context
-from travis.decoding.scorer import Proposal, Weights
+from travis.decoding.scorer import Scored, Weights
 from travis.decoding.spans import SpanClassifier
 from travis.decoding.tags import WordTags
 from travis.language.facts import facts_of
@@ -57,34 +57,23 @@ class Case:
         return self.hit is not None or (is_idiom(self.category) and len(self.positions) > 1)
 
 
-def gather(proposal: Proposal, confidences: Sequence[float], hits: Iterable[Hit]) -> list[Case]:
+def gather(context: Context, scored: Iterable[Scored], hits: Iterable[Hit]) -> list[Case]:
     """The candidates and the hits, with every feature but the span classifier's."""
-    context = proposal.context
-    assert context is not None
-    cases = {
-        c.positions: Case(c.positions, c.category, confidence, "known" in c.features)
-        for c, confidence in zip(proposal.candidates, confidences, strict=True)
-    }
+    listed: dict[tuple[int, ...], Hit] = {}
     for hit in sorted(hits, key=lambda hit: (KINDS.index(hit.entry.kind), hit.reordered)):
-        if hit.positions not in cases:
-            cases[hit.positions] = Case(hit.positions, _category(hit, context))
-        if (case := cases[hit.positions]).hit is None:
-            case.hit, case.name = hit, hit.entry.text
-        _lend_name(hit, cases, context)
-    kept = [c for c in cases.values() if c.hit or (c.confidence or 0.0) >= _LEAST_UNLISTED]
+        listed.setdefault(hit.positions, hit)
+    cases = {own[0]: Case(*own) for own in scored if own[2] >= _LEAST_UNLISTED or own[0] in listed}
+    for positions, hit in listed.items():
+        if positions not in cases:
+            cases[positions] = Case(positions, _category(hit, context))
+        cases[positions].hit, cases[positions].name = hit, hit.entry.text
+    kept, tags = list(cases.values()), WordTags.of(context)
     for case in (case for case in kept if case.is_judged):
-        _describe(case, kept, WordTags.of(context))
+        _describe(case, kept, tags)
     for case in (case for case in kept if case.hit):
         case.category = _as_listed(case, context)
         _mark_variants(case, kept, context)
     return kept
-
-
-def _lend_name(hit: Hit, cases: dict[tuple[int, ...], Case], context: Context) -> None:
-    """The entry "make a decision" names the MWE "made decision", whose article is no part of it."""
-    articles, forms = facts_of(context.sentence.language).articles, context.analysis.forms
-    if case := cases.get(tuple(p for p in hit.positions if forms[p] not in articles)):
-        case.name = case.name or hit.entry.text
 
 
 def _mark_variants(listed: Case, cases: Sequence[Case], context: Context) -> None:

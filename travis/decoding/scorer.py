@@ -15,6 +15,8 @@ from travis.support.stored import Stored
 Weights = dict[str, float]
 # What the input gave: a tree, lemmas and POS, or nothing but forms.
 View = Literal["tree", "analysed", "forms"]
+# A candidate's positions, category and confidence, and whether the lexicon has it.
+Scored = tuple[tuple[int, ...], str, float, bool]
 # They shift confidence as a whole, so they are left freer than the others.
 _BIASES = ("bias", "known", "verbal")
 

@@ -10,7 +10,7 @@ from travis.lexicon.lemmatizer import AnalysedSentence
 from travis.lexicon.lexicon import Lexicon, pos_pattern
 
 # Above all that the tagger's heads can give, so that a seen MWE keeps its category.
-_CATEGORY_SCORE = 10.0
+CATEGORY_SCORE = 10.0
 CONFIDENCE = "lexicon_confidence"
 
 
@@ -32,7 +32,7 @@ class LexiconSource(Source):
         for mwe in self.lexicon.candidates(context.analysis):
             confidence = mwe.confidence or 0.0
             features = {"known": 1.0, "lexicon": logit(confidence), CONFIDENCE: confidence}
-            yield Candidate(mwe.positions, {mwe.category: _CATEGORY_SCORE}, features)
+            yield Candidate(mwe.positions, {mwe.category: CATEGORY_SCORE}, features)
 
     def describe(self, context: Context, candidates: Sequence[Candidate]) -> None:
         strongest: dict[int, float] = defaultdict(float)

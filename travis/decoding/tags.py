@@ -32,6 +32,9 @@ class WordTags:
         self._plain, self.categories = plain, categories
         self._by_category: dict[str, list[float]] = {}
 
+    def leave_in(self, context: Context) -> None:
+        context.notes["tags"] = self
+
     @staticmethod
     def of(context: Context) -> "WordTags":
         tags = context.notes["tags"]
@@ -79,7 +82,7 @@ class TagSource(Source):
             names = [layer.category for layer in self.label_set.layers]
             layered = self._marginals(layers[:, :, 1], layers[:, :, 2], names)
             in_any = (in_any + 1 - layers[:, :, 0].prod(axis=1)) / 2
-        context.notes["tags"] = WordTags(tags, self.label_set.categories, in_any)
+        WordTags(tags, self.label_set.categories, in_any).leave_in(context)
         for positions in {**plain, **layered}:
             first, second = plain.get(positions, {}), layered.get(positions, {})
             totals = sum(first.values()), sum(second.values())

@@ -25,18 +25,19 @@ class TreeSource(Source):
         mwes = [(s.tokens, mwe.positions) for s in parsed for mwe in s.mwes]
         links = Counter(_link(*mwe) for mwe in mwes)
         return cls(
-            relations=sorted({_relation(token) for s in parsed for token in s.tokens}),
+            relations=sorted({relation_of(token) for s in parsed for token in s.tokens}),
             links=(links[0], links[1], links[2]),
             patterns=Counter(_pattern(*mwe) for mwe in mwes),
         )
 
-    def can_read(self, sentence: Sentence) -> bool:
+    def can_read(self, context: Context) -> bool:
         """A tree in another annotation scheme would make every candidate look strange."""
-        relations = {_relation(token) for token in sentence.tokens}
-        return _is_parsed(sentence) and relations.issubset(self.relations)
+        if context.analysis.guessed or not _is_parsed(context.sentence):
+            return False
+        return {relation_of(token) for token in context.sentence.tokens}.issubset(self.relations)
 
     def describe(self, context: Context, candidates: Sequence[Candidate]) -> None:
-        if context.analysis.guessed or not self.can_read(context.sentence):
+        if not self.can_read(context):
             return
         tokens, total = context.sentence.tokens, sum(self.links)
         for candidate in candidates:
@@ -55,7 +56,7 @@ def _is_parsed(sentence: Sentence) -> bool:
     )
 
 
-def _relation(token: Token) -> str:
+def relation_of(token: Token) -> str:
     return token.deprel.partition(":")[0]
 
 
@@ -75,4 +76,4 @@ def _link(tokens: Sequence[Token], positions: Sequence[int]) -> int:
 def _pattern(tokens: Sequence[Token], positions: Sequence[int]) -> str:
     """Each word's POS, with its relation if another of the words is its head."""
     words = (tokens[position] for position in positions)
-    return " ".join(sorted(f"{t.upos}/{_relation(t) * (t.head in positions)}" for t in words))
+    return " ".join(sorted(f"{t.upos}/{relation_of(t) * (t.head in positions)}" for t in words))

@@ -92,6 +92,10 @@ class Lexicon(Stored):
         return dict(self.entries)
 
     @cached_property
+    def categories(self) -> set[str]:
+        return set(self._categories.values())
+
+    @cached_property
     def _matcher(self) -> Matcher[Key]:
         counts = self.lemma_counts
         return Matcher(((k, k) for k in self._categories), lambda w: counts.get(w, (0, 0))[0])
@@ -108,13 +112,21 @@ class Lexicon(Stored):
         return list(extract_features(found, analysis, self._categories))
 
     def _probabilities(self, rows: list[list[float]]) -> list[float]:
-        return sigmoid(np.array(rows) @ self.weights).tolist() if rows else []
+        # A matrix product would add in an order that depends on the number of rows.
+        return sigmoid((np.array(rows) * self.weights).sum(axis=1)).tolist() if rows else []
+
+    def scored_matches(
+        self, analyses: Sequence[AnalysedSentence]
+    ) -> list[list[tuple[Match, float]]]:
+        """Each sentence's matches, with their probabilities."""
+        found, counts = [self._matches(analysis) for analysis in analyses], self.feature_counts
+        rows = [log_odds(match, counts, {}) for matches in found for match in matches]
+        probabilities = iter(self._probabilities(rows))
+        return [list(zip(matches, probabilities, strict=False)) for matches in found]
 
     def candidates(self, analysis: AnalysedSentence) -> list[MWE]:
-        matches = self._matches(analysis)
-        rows = [log_odds(match, self.feature_counts, {}) for match in matches]
-        pairs = zip(matches, self._probabilities(rows), strict=True)
-        return [MWE(match.positions, match.category, p) for match, p in pairs]
+        (scored,) = self.scored_matches([analysis])
+        return [MWE(match.positions, match.category, p) for match, p in scored]
 
     @model_validator(mode="after")
     def _check_weights(self) -> "Lexicon":

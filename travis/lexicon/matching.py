@@ -41,10 +41,16 @@ def in_any_order(
     key: Key, anchor: str, places: Mapping[str, list[int]], longest_gap: int
 ) -> Iterator[tuple[int, ...]]:
     """Where a set of lemmas stands, around each place of one of them."""
-    others = Counter(key) - Counter([anchor])
+    everywhere = {position for lemma in key for position in places[lemma]}
+    if len(everywhere) == len(key) == len(set(key)):  # most often, each stands there once
+        if gap_size(positions := tuple(sorted(everywhere))) <= longest_gap:
+            yield positions
+        return
+    others = Counter(key)
+    others[anchor] -= 1
     for position in places[anchor]:
         choices = []
-        for lemma, needed in others.items():
+        for lemma, needed in (+others).items():
             at = bisect_left(places[lemma], position)
             near = [
                 p for p in places[lemma][max(at - needed, 0) : at + needed + 1] if p != position

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from travis.categories import UNNAMED, UNTYPED_VERB
+from travis.categories import UNNAMED
 from travis.decoding.dictionary import fit_hit_weights, hit_features
 from travis.formats.text import fit_contractions
 from travis.lexicon.expression_types import ExpressionTypes, words_at
@@ -25,8 +25,7 @@ def finalize(
     manifest, data = model.manifest, run.data
     manifest.system, manifest.settings = identity["system"], identity["settings"]
     manifest.languages, manifest.normalised = data.languages, True
-    retyped = {UNTYPED_VERB} if (manifest.decoding or {}).get("types_verbs") else set()
-    manifest.categories = sorted({mwe.category for s in run.sentences for mwe in s.mwes} - retyped)
+    manifest.categories = sorted({mwe.category for s in run.sentences for mwe in s.mwes})
     manifest.contractions = {} if data.is_mix else fit_contractions(run.sentences)
     manifest.provenance = {key: value for key, value in identity.items() if key != "settings"}
     if run.dictionary and model.dictionary_weights() is not None:

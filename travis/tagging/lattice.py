@@ -6,7 +6,7 @@ from math import exp, inf, log, log1p
 
 import numpy as np
 
-_LARGEST_LOG = 600
+LARGEST_LOG = 600
 
 
 def _log_add(a: float, b: float) -> float:
@@ -40,7 +40,7 @@ def mwe_probabilities(
 ) -> dict[tuple[int, ...], float]:
     """What `probabilities_in_logs` gives, faster where plain odds cannot overflow."""
     count = len(positions)
-    if sum([max(b, i, 0) + 1.1 for b, i in zip(begin, inside, strict=True)]) > _LARGEST_LOG:
+    if sum([max(b, i, 0) + 1.1 for b, i in zip(begin, inside, strict=True)]) > LARGEST_LOG:
         limits = {"longest_step": longest_step, "most_words": most_words}
         return probabilities_in_logs(
             positions, begin, inside, one_word=one_word, floor=floor, **limits

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from statistics import fmean
 
-from travis.categories import GROUPS, UNTYPED_VERB
 from travis.corpora.training_data import Part, TrainingData
 from travis.decoding.calibration import DevSet, calibrate, fit_scorer, fit_threshold, threshold_of
 from travis.decoding.decoder import Decoder
@@ -77,12 +76,6 @@ def fit_decoders(
         constraints.overlaps |= {pair for pair in pooled.overlaps if not scope.issuperset(pair[1:])}
         constraints.most_words = max(constraints.most_words, min(pooled.most_words, 8))
     pooled.one_word_categories = set()
-    annotated = frozenset().union(*{sentence.scope or frozenset() for sentence in sentences})
-    if UNTYPED_VERB in {*label_set.categories} - annotated and GROUPS["verbal"] & {
-        *label_set.categories
-    }:
-        for decoder in decoders.values():
-            decoder.decoding.types_verbs = True
     return decoders
 
 

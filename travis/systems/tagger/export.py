@@ -68,7 +68,7 @@ def _try(tagger: Tagger, backend: Backend, sentences: list[Sentence]) -> _Trial:
     speed = sum(map(len, sentences)) / (time.perf_counter() - started)
     logits = [output.logits for output in outputs]
     tagged = [
-        s.with_mwes(confident(tagger.decode(s, output), tagger.threshold_for(s.language)))
+        s.with_mwes(confident(tagger.decode([s], [output])[0], tagger.threshold_for(s.language)))
         for s, output in zip(sentences, outputs, strict=True)
     ]
     with_gold = [pair for pair in zip(sentences, tagged, strict=True) if pair[0].annotated]

@@ -10,6 +10,8 @@ import numpy as np
 
 from travis.corpora.sampling import around_spans
 from travis.corpora.training_data import Part
+from travis.decoding.arrays.scoring import score_all
+from travis.decoding.candidates import Context
 from travis.decoding.decoder import Decoder
 from travis.decoding.idioms import Case, IdiomJudge, gather
 from travis.decoding.judge_fit import Labelled, fit_classifiers, fit_judge, fold_of, score_span
@@ -79,20 +81,21 @@ class IdiomFit:
         """From forms alone, as readers' texts come."""
         decoder, twins = self.decoders[part.language], part.name if has_twins(part) else None
         joined, headwords = joined_forms({}, part.language), self.headwords.get(part.language)
-        for sentence, output in zip(part.dev, outputs, strict=True):
-            proposal = decoder.propose(sentence.forms_only(), *output)
-            assert proposal.context is not None
-            index = SentenceIndex(proposal.context.sentence, proposal.context.analysis, joined)
-            hits, confidences = (
-                headwords.find(index) if headwords else [],
-                decoder.confidences(proposal),
-            )
-            judged = Judged(sentence, gather(proposal, confidences, hits), [])
+        bare = [sentence.forms_only() for sentence in part.dev]
+        pairs = zip(bare, outputs, strict=True)
+        contexts = [Context(sentence, decoder.analyse(sentence), *own) for sentence, own in pairs]
+        found = score_all(decoder, contexts)
+        for sentence, output, context, scored in zip(
+            part.dev, outputs, contexts, found, strict=True
+        ):
+            index = SentenceIndex(context.sentence, context.analysis, joined)
+            hits = headwords.find(index) if headwords else []
+            judged = Judged(sentence, gather(context, scored, hits), [])
             if twins:
                 self.add_spans(part, sentence, output)
                 listed = [Hit(s.positions, min(s.gap, 2), False, Entry("")) for s in sentence.spans]
                 hits += [hit for hit in listed if hit.positions[1:]]
-                judged.with_list.extend(gather(proposal, confidences, hits))
+                judged.with_list.extend(gather(context, scored, hits))
             self.dev[part.name].append(judged)
             self.examples += self._labelled(judged, output, twins)
 

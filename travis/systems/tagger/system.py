@@ -1,5 +1,6 @@
 """The `bert` system: subwords, an encoder behind a back end, and a decoder."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -7,10 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from travis.decoding.candidates import Source
+from travis.decoding.arrays.scoring import score_all
+from travis.decoding.candidates import Context, Source
 from travis.decoding.decoder import Decoder
 from travis.decoding.dictionary import DictionarySource
-from travis.decoding.idioms import IdiomJudge, gather
+from travis.decoding.idioms import Case, IdiomJudge, gather
+from travis.decoding.scorer import Scored
 from travis.decoding.selection import best_analysis
 from travis.encoder.batches import Backend, Batch, Output
 from travis.encoder.layout import Layout, run_encoder
@@ -35,6 +38,8 @@ from travis.tagging.label_set import LabelSet
 _EXCESS_UNKNOWN = 0.2
 _LEAST_WORDS = 20
 _CHECKED_SENTENCES = 40
+# Enough to outweigh NumPy's cost for each call, and few enough to keep up with the encoder.
+_DECODED_WORDS = 1000
 
 
 class Tagger(Identifier):
@@ -152,26 +157,30 @@ class Tagger(Identifier):
         with closing(self.backend.run_ahead(map(job, buffers), self.needs_states)) as running:
             for (buffer, layout), outputs in running:
                 found: list[list[MWE]] = [[] for _ in buffer.spelled]
-                for number, output in layout.as_finished(outputs):
-                    found[number] = self.decode(buffer.spelled[number], output)
+                for group in _in_groups(layout.as_finished(outputs), buffer.spelled):
+                    sentences = [buffer.spelled[number] for number in group]
+                    decoded = self.decode(sentences, list(group.values()))
+                    for number, mwes in zip(group, decoded, strict=True):
+                        found[number] = mwes
                 yield buffer, found
 
-    def decode(self, sentence: Sentence, output: Output) -> list[MWE]:
-        decoder = self.decoder(sentence.language)
+    def decode(self, sentences: Sequence[Sentence], outputs: Sequence[Output]) -> list[list[MWE]]:
+        """For sentences of one language."""
+        decoder, pairs = self.decoder(sentences[0].language), zip(sentences, outputs, strict=True)
+        if decoder.decoding.method == "argmax":
+            return [decoder.decode(sentence, output.logits) for sentence, output in pairs]
+        contexts = [Context(sentence, decoder.analyse(sentence), *own) for sentence, own in pairs]
+        scored = score_all(decoder, contexts)
         if not self.judge:
-            return decoder.decode(sentence, *output)
-        proposal, resources = (
-            decoder.propose(sentence, *output),
-            self.pipeline.resources(sentence.language),
-        )
-        assert proposal.context is not None
-        index = resources.index(sentence, proposal.context.analysis)
+            return list(map(decoder.best_of, scored))
+        likely = map(self.judge.judge, map(self._cases, contexts, scored), contexts)
+        return [best_analysis(own, decoder.decoding.constraints) for own in likely]
+
+    def _cases(self, context: Context, scored: Sequence[Scored]) -> list[Case]:
+        resources = self.pipeline.resources(context.sentence.language)
+        index = resources.index(context.sentence, context.analysis)
         own = (hit for hit in self.lists.dictionary.find(index) if len(hit.positions) > 1)
-        cases = gather(
-            proposal, decoder.confidences(proposal), [*own, *resources.headword_hits(index)]
-        )
-        likely = self.judge.judge(cases, proposal.context)
-        return best_analysis(likely, decoder.decoding.constraints)
+        return gather(context, scored, [*own, *resources.headword_hits(index)])
 
     def _check_input(self, sentences: Sequence[Sentence]) -> None:
         self._analyser.check_tagset([self.decoder(s.language).analyse(s) for s in sentences])
@@ -194,6 +203,21 @@ class Tagger(Identifier):
                 f"against {usual:.0%} in training. Is it in the model's language "
                 f"({', '.join(self.languages) or 'not recorded'})?"
             )
+
+
+def _in_groups(
+    finished: Iterable[tuple[int, Output]], sentences: Sequence[Sentence]
+) -> Iterator[dict[int, Output]]:
+    """The outputs by their sentences' numbers, in groups of one language."""
+    groups: dict[str | None, dict[int, Output]] = defaultdict(dict)
+    words: Counter[str | None] = Counter()
+    for number, output in finished:
+        groups[language := sentences[number].language][number] = output
+        words[language] += len(output.logits)
+        if words[language] >= _DECODED_WORDS:
+            del words[language]
+            yield groups.pop(language)
+    yield from groups.values()
 
 
 def _open_backend(folder: ModelFolder, options: LoadOptions) -> Backend:

@@ -1,0 +1,1 @@
+"""Decoding many sentences at once. The sources beside this package are its plain reference."""

@@ -148,6 +148,13 @@ def test_bad_files_are_named_and_the_rest_is_finished(trained, tmp_path, cli):
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["notice-board.cupt"]
 
 
+def test_merging_takes_in_the_words_that_the_name_has(tmp_path):
+    mwe = travis.MWE((1, 4), "LVC.full", canonical="make a decision")
+    own = travis.Sentence.from_words(["We", "made", "a", "hard", "decision", "a", "day"], [mwe])
+    travis.write_sentences([own], tmp_path / "a.txt", "merged")
+    assert (tmp_path / "a.txt").read_text() == "We make_a_decision hard a day\n"
+
+
 def test_merged_words_and_numbered_lines(trained, tmp_path, cli):
     source = save(tmp_path / "a.txt", "She gave it up.\n\n\nCafé!\n".encode("cp1252"))
     command = ["predict", "--model", trained("lexicon"), "--lang", "EN", source]

@@ -1,11 +1,12 @@
 """A sentence a line, with each MWE as one word, for topic models and embeddings."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
 from travis.categories import NOT_MWE
 from travis.formats.base import Format
 from travis.language.spelling import normalise
-from travis.sentence import Sentence
+from travis.sentence import MWE, Sentence
 
 
 class Merged(Format):
@@ -19,11 +20,22 @@ class Merged(Format):
                 sentence.mwes, key=lambda m: (-(m.confidence or 0), -len(m.positions))
             ):
                 if mwe.category != NOT_MWE and free.issuperset(mwe.positions):
-                    free.difference_update(mwe.positions)
-                    for position in mwe.positions:
+                    name = sentence.canonical_of(mwe)
+                    own = [*mwe.positions, *free.intersection(_named_in_gap(name, mwe, words))]
+                    free.difference_update(own)
+                    for position in own:
                         words[position] = ""
-                    words[mwe.positions[0]] = sentence.canonical_of(mwe)
+                    words[mwe.positions[0]] = name
             for form, first, count in sentence.contractions():
                 if free.issuperset(range(first, first + count)):
                     words[first : first + count] = [form] + [""] * (count - 1)
             yield " ".join("_".join(word.split()) for word in words if word.strip()) + "\n"
+
+
+def _named_in_gap(name: str, mwe: MWE, words: Sequence[str]) -> Iterator[int]:
+    """The article of "make a decision" is in the name, though it is no word of the MWE."""
+    others = Counter(name.lower().split()) - Counter(words[p].lower() for p in mwe.positions)
+    for position in range(mwe.positions[0], mwe.positions[-1]):
+        if position not in mwe.positions and others[word := words[position].lower()]:
+            others[word] -= 1
+            yield position

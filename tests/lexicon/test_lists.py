@@ -290,3 +290,10 @@ def test_wiktextract_gives_senses_and_serves_croatian(trained, tmp_path):
     model.add_dictionary(save(tmp_path / "a.jsonl", json.dumps(record)))
     (mwe,) = model.predict([["dati", "otkaz"]])[0].mwes
     assert mwe.meanings == (travis.Meaning("to quit", "Wiktionary", "CC BY-SA 4.0"),)
+
+
+def test_an_empty_column_of_expressions_is_not_made_up_for_by_another(tmp_path):
+    path = save(tmp_path / "a.csv", "Idiom,Meaning\n,to tease\n,so it goes\n")
+    with pytest.raises(travis.InputError, match=r"a.csv:2: the column .Idiom. is empty"):
+        read_list(path)
+    assert [entry.text for entry in read_list(path, column="Meaning")] == ["to tease", "so it goes"]

@@ -165,6 +165,10 @@ def _text_column(
     several = [i for i in named if mostly(not cell.isalpha() for cell in _filled(body, i))]
     own = [i for i in usable if _is_in(names[i], language) and not _MEANING.search(names[i])]
     exact = [i for i in several if _EXPRESSION.fullmatch(names[i])]
+    empty = [own for i, own in enumerate(header) if not _filled(body, i)]
+    if not (named or own) and (lost := [h for h in empty if _EXPRESSION.fullmatch(h.lower())]):
+        cause = f"the column {excerpt(lost[0])} is empty; fill it, or choose with --list-column"
+        raise InputError(cause, name, body[0][0])
     chosen = exact[:1] or own[:1] or several or named[:1] or usable[:1] or texts[:1] or [0]
     if len(chosen) > 1:
         both = " and ".join(excerpt(header[index]) for index in chosen)

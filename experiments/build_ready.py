@@ -31,7 +31,11 @@ MINI_LM = (
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 )
-_STUDENT = {"epochs": 1, "budget_share": 0.5, "candidate_floor": 0.02}
+_STUDENT = {
+    "config": "ready-small",
+    "teacher": "ready",
+    "settings": {"epochs": 1, "budget_share": 0.9, "candidate_floor": 0.02},
+}
 STEPS = ("train", "pack", "score")
 
 
@@ -52,14 +56,15 @@ RECIPES = {
     "ready-open": Recipe(
         "learned only from corpora whose licence allows any use",
         XLM_R,
-        [("ready-open-first", {}), ("ready-open", {})],
+        [("ready-open-first", {}), ("ready-open", {}), ("ready-open", {"seed": 1})],
     ),
     "ready-small": Recipe(
         "the fastest, with a small encoder",
         MINI_LM,
         [
             ("ready-first", {"config": "ready-small"}),
-            ("ready", {"config": "ready-small", "teacher": "ready", "settings": _STUDENT}),
+            ("ready", _STUDENT),
+            ("ready", {**_STUDENT, "seed": 1}),
         ],
     ),
 }

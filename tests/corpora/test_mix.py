@@ -50,6 +50,18 @@ def test_unspecified_mwes_are_learned_without_declared_categories(tmp_path):
     assert own.supervision.judge((0, 2), own.mwes[0].category) and own.mwes[0].category != "MWE"
 
 
+def test_a_category_is_left_out_and_an_idioms_uses_share_a_category(tmp_path):
+    def tagged(text, *mwes):
+        own, tags = sentence(text, *mwes), {"barking": "VERB", "up": "ADP"}
+        return replace(own, tokens=[t._replace(upos=tags.get(t.form, "NOUN")) for t in own.tokens])
+
+    uses = [tagged(f"{verb} up trees", ("MWE", 0, 1, 2)) for verb in ("bark", "barking")]
+    travis.write_cupt([*uses, tagged("went on", ("V", 0, 1))], tmp_path / "b.cupt")
+    keys = 'labelled = "spans", idioms = "MWE", leave_out = "V"'
+    data = mixed(tmp_path, f'{{ language = "EN", train = "b.cupt", {keys} }}')
+    assert found(data.train[1:]) == [[("VID", 0, 1, 2)], [("VID", 0, 1, 2)], []]
+
+
 def test_a_lower_cased_corpus_gets_its_capitals_back(tmp_path):
     travis.write_cupt([sentence("in rome we gave up", ("VID", 3, 4))], tmp_path / "b.cupt")
     data = mixed(tmp_path, '{ language = "EN", train = "b.cupt" }', "restore_case = true")

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from travis.errors import UsageError
@@ -57,6 +58,7 @@ def in_edition_2(category: str) -> str:
     return _RENAMED.get(category, category)
 
 
+@lru_cache(maxsize=256)
 def group_of(category: str) -> str | None:
     return _GROUP_OF.get(in_edition_2(category))
 
@@ -167,6 +169,7 @@ def describe_category(category: str) -> Description:
     return Description(*found) if found else Description(category)
 
 
+@lru_cache(maxsize=256)
 def is_idiom(category: str) -> bool:
     """Whether expressions of this category may also be meant literally."""
     return in_edition_2(category) in ("VID", "NID", "AdjID", "AdvID", "IntjID", UNNAMED)

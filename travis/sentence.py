@@ -52,7 +52,7 @@ class MWE:
     meanings: tuple[Meaning, ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        positions = tuple(sorted({int(position) for position in self.positions}))
+        positions = tuple(sorted(set(map(int, self.positions))))
         if not positions or positions[0] < 0:
             raise ValueError("an MWE needs at least one position, and none below 0")
         if not is_category(self.category):

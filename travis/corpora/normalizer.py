@@ -16,12 +16,10 @@ class Normalizer:
         return token.form.isascii() and token.lemma.isascii() and "\n" not in token.form
 
     def __call__(self, sentence: Sentence, language: str | None) -> Sentence:
-        tokens = tuple(
-            token
-            if self.is_normal(token)
-            else token._replace(
-                form=self.spell(token.form, language), lemma=self.spell(token.lemma, language)
-            )
-            for token in sentence.tokens
-        )
-        return replace(sentence, tokens=tokens, language=language)
+        tokens = list(sentence.tokens)
+        for position, token in enumerate(tokens):
+            if not self.is_normal(token):
+                form, lemma = self.spell(token.form, language), self.spell(token.lemma, language)
+                if form != token.form or lemma != token.lemma:
+                    tokens[position] = token._replace(form=form, lemma=lemma)
+        return replace(sentence, tokens=tuple(tokens), language=language)

@@ -25,7 +25,7 @@ class TreeSource(Source):
         mwes = [(s.tokens, mwe.positions) for s in parsed for mwe in s.mwes]
         links = Counter(_link(*mwe) for mwe in mwes)
         return cls(
-            relations=sorted({relation_of(token) for s in parsed for token in s.tokens}),
+            relations=sorted({relation_of(token.deprel) for s in parsed for token in s.tokens}),
             links=(links[0], links[1], links[2]),
             patterns=Counter(_pattern(*mwe) for mwe in mwes),
         )
@@ -34,7 +34,8 @@ class TreeSource(Source):
         """A tree in another annotation scheme would make every candidate look strange."""
         if context.analysis.guessed or not _is_parsed(context.sentence):
             return False
-        return {relation_of(token) for token in context.sentence.tokens}.issubset(self.relations)
+        deprels = {token.deprel for token in context.sentence.tokens}
+        return set(map(relation_of, deprels)).issubset(self.relations)
 
     def describe(self, context: Context, candidates: Sequence[Candidate]) -> None:
         if not self.can_read(context):
@@ -50,14 +51,14 @@ class TreeSource(Source):
 
 
 def _is_parsed(sentence: Sentence) -> bool:
+    length = len(sentence)
     return all(
-        token.head is not None and token.head < len(sentence) and token.deprel != MISSING
-        for token in sentence.tokens
+        t.head is not None and t.head < length and t.deprel != MISSING for t in sentence.tokens
     )
 
 
-def relation_of(token: Token) -> str:
-    return token.deprel.partition(":")[0]
+def relation_of(deprel: str) -> str:
+    return deprel.partition(":")[0]
 
 
 def _outer_heads(tokens: Sequence[Token], positions: Collection[int]) -> list[int | None]:
@@ -76,4 +77,6 @@ def _link(tokens: Sequence[Token], positions: Sequence[int]) -> int:
 def _pattern(tokens: Sequence[Token], positions: Sequence[int]) -> str:
     """Each word's POS, with its relation if another of the words is its head."""
     words = (tokens[position] for position in positions)
-    return " ".join(sorted(f"{t.upos}/{relation_of(t) * (t.head in positions)}" for t in words))
+    return " ".join(
+        sorted(f"{t.upos}/{relation_of(t.deprel) * (t.head in positions)}" for t in words)
+    )

@@ -2,6 +2,7 @@
 
 import builtins
 import ctypes
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -57,6 +58,11 @@ def keep_freed_memory() -> None:
         trim_threshold, mmap_threshold = -1, -3
         mallopt(trim_threshold, 1 << 30)
         mallopt(mmap_threshold, 32 << 20)
+
+
+def collect_garbage_rarely() -> None:
+    """For a command: a model's tables hold no cycles, and each full collection walks them all."""
+    gc.set_threshold(50_000)
 
 
 @contextmanager

@@ -30,7 +30,7 @@ def compose(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    return compose(text).lower()
+    return unicodedata.normalize("NFC", text).lower()
 
 
 def lower(text: str, language: str | None) -> str:

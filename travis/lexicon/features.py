@@ -29,21 +29,20 @@ def gap_class(gap: int) -> int:
 def extract_features(
     found: Mapping[tuple[int, ...], Key], analysis: AnalysedSentence, categories: Mapping[Key, str]
 ) -> Iterator[Match]:
-    users = defaultdict(list)
+    users, gaps = defaultdict(list), {positions: gap_size(positions) for positions in found}
     for positions in found:
         for position in positions:
             users[position].append(positions)
     for positions, key in found.items():
-        gap, category, name = gap_size(positions), categories[key], " ".join(key)
-        rivals = {other for position in positions for other in users[position]}
-        tightest = not any(found[other] == key and gap_size(other) < gap for other in rivals)
-        covered = any(
-            len(other) > len(key) and gap_size(other) <= gap + 1 and set(positions) < set(other)
-            for other in rivals
-        )
-        crowded = any(gap_size(other) < gap for other in rivals)
+        gap, category, name = gaps[positions], categories[key], " ".join(key)
+        tightest, covered, crowded = True, False, False
+        for other in {other for position in positions for other in users[position]}:
+            if gaps[other] < gap:
+                tightest, crowded = tightest and found[other] != key, True
+            if len(other) > len(key) and gaps[other] <= gap + 1:
+                covered = covered or set(positions) < set(other)
         order, tags, forms = (
-            " ".join(column[position] for position in positions)
+            " ".join([column[position] for position in positions])
             for column in (analysis.lemmas, analysis.tags, analysis.forms)
         )
         between = [

@@ -15,7 +15,7 @@ from travis.lexicon.sentence_index import SentenceIndex
 from travis.support.stored import Stored
 
 HEADWORDS_VERSION = 1
-Rows = list[tuple[list[str], Entry]]
+Rows = list[tuple[frozenset[str], Entry]]
 
 
 def file_of(language: str) -> str:
@@ -57,18 +57,21 @@ class Headwords(Stored):
         if word not in self._rows:
             lines: Any = (line.split("\t") for line in self.by_word[word].split("\n"))
             self._rows[word] = [
-                (others.split("|") if others else [], Entry(text, pos=pos or None, kind=kind))
+                (
+                    frozenset(filter(None, others.split("|"))),
+                    Entry(text, pos=pos or None, kind=kind),
+                )
                 for others, text, pos, kind in lines
             ]
         return self._rows[word]
 
     def find(self, index: SentenceIndex) -> list[Hit]:
-        has, stored = index.spans.__contains__, self.by_word
+        words, stored = set(index.spans), self.by_word
         present = dict.fromkeys(
             entry
             for word in index.spans
             if word in stored
             for others, entry in self._under(word)
-            if all(map(has, others))
+            if others <= words
         )
         return [hit for entry in present for hit in hits_of(entry, index) if len(hit.positions) > 1]

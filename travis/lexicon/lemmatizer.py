@@ -93,18 +93,20 @@ class LookupLemmatizer(Stored):
         tokens = sentence.tokens
         forms = [fold(token.form) for token in tokens]
         lemmas, tags = forms, [MISSING] * len(tokens)
-        guessed = False
-        if self.has_lemmas and any(token.lemma != MISSING for token in tokens):
+        given = [token.upos for token in tokens if token.upos != MISSING] if self.has_tags else []
+        foreign = 2 * sum(map(self._tagset.__contains__, given)) < len(given)
+        lacks_lemmas = self.has_lemmas and all(token.lemma == MISSING for token in tokens)
+        lacks_tags = self.has_tags and (foreign or not given)
+        if guessed := lacks_lemmas or lacks_tags:
+            known, guess = self.words.get, self._guess
+            guesses = [known(form) or guess(form) for form in forms]
+        if lacks_lemmas:
+            lemmas = [lemma for lemma, _ in guesses]
+        elif self.has_lemmas:
             pairs = zip(tokens, forms, strict=True)
             lemmas = [form if t.lemma == MISSING else fold(t.lemma) for t, form in pairs]
-        elif self.has_lemmas:
-            lemmas, guessed = [self._guess(form)[0] for form in forms], True
-        given = [token.upos for token in tokens if token.upos != MISSING] if self.has_tags else []
-        foreign = 2 * sum(tag in self._tagset for tag in given) < len(given)
-        if given and not foreign:
-            tags = [token.upos for token in tokens]
-        elif self.has_tags:
-            tags, guessed = [self._guess(form)[1] for form in forms], True
+        if self.has_tags:
+            tags = [tag for _, tag in guesses] if lacks_tags else [token.upos for token in tokens]
         return AnalysedSentence(forms, lemmas, tags, guessed, foreign)
 
     @property

@@ -31,7 +31,8 @@ class Lexicon(Stored):
     lemma_counts: dict[str, tuple[int, int]]
     # How many training MWEs had each sequence of POS.
     pos_patterns: dict[str, int] = Field(alias="shapes")
-    feature_counts: Counts = Field({}, alias="cue_counts")
+    # Tuples, which the garbage collector need not walk.
+    feature_counts: dict[str, tuple[int, int]] = Field({}, alias="cue_counts")
     weights: list[float] = list(PRIOR_WEIGHTS)
     threshold: float = 0.5
 
@@ -67,6 +68,7 @@ class Lexicon(Stored):
     ) -> None:
         """Each match is scored as if its sentence had not been seen, so no dev set is needed."""
         examples = []
+        totals: Counts = {}
         for sentence, analysis in zip(sentences, analyses, strict=True):
             gold, judge = word_sets(sentence), sentence.supervision.judge
             found = self._matches(analysis)
@@ -74,12 +76,13 @@ class Lexicon(Stored):
             local: Counts = {}
             for match in matches:
                 for feature in (*match.features, *match.gap_features):
-                    for counts in (local, self.feature_counts):
+                    for counts in (local, totals):
                         counts.setdefault(feature, [0, 0])[match.positions in gold] += 1
             here = Counter(key_of(analysis.lemmas, mwe.positions) for mwe in sentence.mwes)
             examples += [
                 (m, local, m.positions in gold) for m in matches if uses[m.key] > here[m.key]
             ]
+        self.feature_counts = {name: (literal, real) for name, (literal, real) in totals.items()}
         rows = [log_odds(match, self.feature_counts, local) for match, local, _ in examples]
         labels = [is_real for _, _, is_real in examples]
         prior = np.array(PRIOR_WEIGHTS)

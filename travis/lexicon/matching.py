@@ -30,10 +30,10 @@ class Matcher(Generic[Item]):
 
     def find(self, present: Mapping[str, object]) -> Iterator[tuple[str, Item]]:
         """The items whose words are all present, each with its rarest word."""
-        has = present.__contains__
-        for anchor in present:
-            for words, item in self._by_anchor.get(anchor, ()):
-                if all(map(has, words)):
+        has_all, filed = set(present).issuperset, self._by_anchor
+        for anchor in filter(filed.__contains__, present):
+            for words, item in filed[anchor]:
+                if has_all(words):
                     yield anchor, item
 
 

@@ -1,15 +1,16 @@
 """A sentence by all the spellings under which an entry may name its words."""
 
 from bisect import bisect_left, insort
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from travis.language.facts import facts_of
 from travis.language.joining import is_unspaced
 from travis.language.lemmas import citation_lemmas, lemmatize, readings
 from travis.language.spelling import lower, match_key
 from travis.lexicon.lemmatizer import AnalysedSentence
-from travis.sentence import MISSING, Sentence
+from travis.sentence import MISSING, Sentence, Token
 
 Span = tuple[int, int]
 _MOST_JOINED = 9
@@ -25,6 +26,32 @@ def _spellings(form: str, lemma: str, ask: bool, language: str | None) -> tuple[
         lemmas += [lemmatize(form.lower(), language)] if spelled != form.lower() else []
     found = (key, *lemmas, *citation_lemmas(key, lemmas, language))
     return tuple(dict.fromkeys(match_key(spelling, language) for spelling in found))
+
+
+def _touching(tokens: Sequence[Token]) -> set[int]:
+    """The positions of the tokens that may be one word with the token before."""
+    return {
+        position
+        for position, (before, token) in enumerate(pairwise(tokens), 1)
+        if (
+            token.form != ","
+            if before.end is not None and before.end == token.start
+            else before.form.endswith(("'", "-")) or token.form.startswith(("'", "-", "n't"))
+        )
+    }
+
+
+def _contracted(
+    keys: Sequence[str], contractions: Mapping[tuple[str, ...], str]
+) -> dict[int, list[tuple[int, str]]]:
+    """For each word that begins a contraction's words, where they end and its form."""
+    found: dict[int, list[tuple[int, str]]] = {}
+    for length in (2, 3) if contractions else ():
+        runs = zip(*(keys[skipped:] for skipped in range(length)), strict=False)
+        for start, form in enumerate(map(contractions.get, runs)):
+            if form:
+                found.setdefault(start, []).append((start + length, form))
+    return found
 
 
 class SentenceIndex:
@@ -46,37 +73,30 @@ class SentenceIndex:
         self.keys = [spellings[0] for spellings in self._spellings]
         self.spans: dict[str, list[Span]] = {}
         add = self.spans.setdefault
+        touching, contracted = _touching(sentence.tokens), _contracted(self.keys, contractions)
         for start, spellings in enumerate(self._spellings):
             span = start, start + 1
             for spelling in spellings:
                 add(spelling, []).append(span)
-            if start + 1 < len(self.keys):
-                self._add_joined(start, contractions)
+            if start in contracted:
+                for end, form in contracted[start]:
+                    add(form, []).append((start, end))
+            if start + 1 in touching:
+                self._add_joined(start, touching)
             if len(key := spellings[0]) > 1 and key[0] >= "\u0e00" and is_unspaced(key[0]):
                 for letter in dict.fromkeys(key):
                     add(letter, []).append(span)
         for form, first, count in sentence.block.ranges if sentence.block else ():
             insort(add(match_key(form, language), []), (first, first + count))
 
-    def _add_joined(self, start: int, contractions: Mapping[tuple[str, ...], str]) -> None:
-        keys, add = self.keys, self.spans.setdefault
-        for end in (start + 2, start + 3) if contractions else ():
-            if end <= len(keys) and (form := contractions.get(tuple(keys[start:end]))):
-                add(form, []).append((start, end))
-        heads = self._spellings[start]
-        for last in range(start + 1, min(start + _MOST_JOINED, len(keys))):
-            if not self._touches(last):
+    def _add_joined(self, start: int, touching: Container[int]) -> None:
+        keys, heads = self.keys, self._spellings[start]
+        for last in range(start + 1, start + _MOST_JOINED):
+            if last not in touching:
                 return
             for spelling in {a + b for a in heads for b in self._spellings[last]}:
-                add(spelling, []).append((start, last + 1))
+                self.spans.setdefault(spelling, []).append((start, last + 1))
             heads = tuple(head + keys[last] for head in heads)
-
-    def _touches(self, position: int) -> bool:
-        """Whether a token may be one word with the token before it."""
-        before, token = self.sentence.tokens[position - 1 : position + 1]
-        if before.end is not None and before.end == token.start:
-            return token.form != ","
-        return before.form.endswith(("'", "-")) or token.form.startswith(("'", "-", "n't"))
 
     def ends_clause(self, position: int, *, at_verb: bool) -> bool:
         """Whether no expression reaches over this word. With `at_verb`, none does over a verb."""

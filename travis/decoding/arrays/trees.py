@@ -26,13 +26,14 @@ def of_trees(table: Table, words: Words, source: TreeSource, parsed: np.ndarray)
     is_bridged = (is_outer & (own_heads >= 0) & (left == 1)).any(axis=1)
     link = np.where(outer[:, 0] <= 1, 0, 2 - is_bridged)
 
-    texts = [[f"{token.upos}/", f"{token.upos}/{relation_of(token)}"] for token in tokens]
-    names = sorted({text for pair in texts for text in pair})
-    numbers = {name: number for number, name in enumerate(names)}
-    kinds = np.array([[numbers[bare], numbers[full]] for bare, full in texts])
+    distinct: dict[tuple[str, str], int] = {}
+    kind = [distinct.setdefault((token.upos, token.deprel), len(distinct)) for token in tokens]
+    texts = [(f"{tag}/", f"{tag}/{relation_of(deprel)}") for tag, deprel in distinct]
+    names, kinds = np.unique(texts, return_inverse=True)
+    kinds, spellings = kinds.reshape(-1, 2)[kind], names.tolist()
     cells = np.where(table.is_word, kinds[table.words, is_inner.astype(int)], -1)
     patterns, pattern = distinct_rows(np.sort(cells, axis=1))
-    spelled = (" ".join([names[n] for n in row if n >= 0]) for row in patterns.tolist())
+    spelled = (" ".join([spellings[n] for n in row if n >= 0]) for row in patterns.tolist())
     count = np.array([source.patterns.get(text, 0) for text in spelled])[pattern]
 
     total, counts = sum(source.links), parsed[words.sentence[table.words[:, 0]]]

@@ -5,6 +5,8 @@ import shutil
 import subprocess
 import tempfile
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 # Before any library reads them: no test may reach the network or the user's caches.
@@ -34,7 +36,9 @@ from tiny_ready import build_shelf, cache_base  # noqa: E402
 
 import travis  # noqa: E402
 from travis.commands import main  # noqa: E402
+from travis.hardware.process import collect_garbage_rarely  # noqa: E402
 
+collect_garbage_rarely()
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -107,6 +111,24 @@ def write_corpus(folder):
         "Authors\n---\nThe <b>sample</b> team\n\n## Licence\nCC-BY-NC-SA 4.0\n\n## Other\nUnrelated"
     )
     (folder / "README.md").write_text(readme)
+
+
+@pytest.fixture(scope="session")
+def excerpt(once):
+    """Gives a file with a real corpus's sentences that differ: the others would check the same."""
+
+    def shape(s):
+        tangled = any(a.positions[-1] >= b.positions[0] for a, b in pairwise(s.mwes))
+        mwes = s.mwes if tangled else (any(mwe.gap for mwe in s.mwes), min(len(s.mwes), 3))
+        odd = frozenset(c for c in set("".join(s.words)) if c == " " or not c.isprintable())
+        rows = len(s.block.ranges) > 0, len(s.block.other_rows) > len(s.block.ranges)
+        return mwes, rows, len(s) // 100, odd
+
+    def write(source, path):
+        sentences = {shape(sentence): sentence for sentence in travis.read_cupt(source)}
+        travis.write_cupt(sorted(sentences.values(), key=lambda s: s.location), path)
+
+    return lambda source: once("/".join(source.parts[-4:]), partial(write, source))
 
 
 @pytest.fixture(scope="session")

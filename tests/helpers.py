@@ -79,16 +79,3 @@ def mwe_lists(length=9):
     return st.lists(
         st.builds(MWE, positions, st.sampled_from(["VID", "LVC.full", "_|MWE-a:b|_"])), max_size=5
     )
-
-
-def varied(sentences):
-    """One real sentence of each shape: a corpus's thousands of others would check the same."""
-
-    def shape(s):
-        overlaps, gaps = bool(s.overlapping()), any(mwe.gap for mwe in s.mwes)
-        odd = {c for word in s.words for c in word if not c.isalnum() and not c.isprintable()}
-        rows = len(s.block.ranges) > 0, len(s.block.other_rows) > len(s.block.ranges)
-        spaced = any(" " in word for word in s.words)
-        return overlaps, gaps, min(len(s.mwes), 3), rows, spaced, len(s) // 100, frozenset(odd)
-
-    return list({shape(sentence): sentence for sentence in sentences}.values())

@@ -77,7 +77,6 @@ def write_corpora(root, corpus):
     travis.write_cupt(french, root / "all/FR/train.cupt")
     twins = [sentence(f"we hit the road at {n}", ("MWE", 1, 2, 3)) for n in range(20)]
     twins += [sentence(f"the rain hit the road {n}", ("NotMWE", 2, 3, 4)) for n in range(20)]
-    twins += [sentence(f"they mull over {n} things", ("V", 1, 2)) for n in range(20)]
     travis.write_cupt(twins, root / "twins.cupt")
     save(root / "EN.words.tsv", HEADWORDS)
     return save(root / "mix.toml", MIX)

@@ -1,7 +1,7 @@
 """CoNLL-U, conllulex and JSONL."""
 
 import pytest
-from helpers import REAL_FILES, SHARED, mwe_lists, needs_shared, row, save, sentence, varied
+from helpers import REAL_FILES, SHARED, mwe_lists, needs_shared, row, save, sentence
 from hypothesis import given
 
 import travis
@@ -26,8 +26,8 @@ def test_any_annotation_survives(name, mwes):
 
 
 @pytest.mark.parametrize("path", REAL_FILES, ids=lambda path: "/".join(path.parts[-3:]))
-def test_real_corpora_survive_conllu_and_jsonl(path):
-    gold = varied(travis.read_cupt(path))
+def test_real_corpora_survive_conllu_and_jsonl(path, excerpt):
+    gold = list(travis.read_cupt(excerpt(path)))
     for name in ("conllu", "jsonl"):
         again = through("cupt", through(name, gold))
         assert [(s.words, s.mwes) for s in again] == [(s.words, s.mwes) for s in gold]

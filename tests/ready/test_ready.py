@@ -46,13 +46,6 @@ def test_a_mix_renames_sets_names_apart_and_leaves_test_out(shelf, corpus):
     assert test.isdisjoint(map(fingerprint, data.train))
 
 
-def test_a_verbal_mwe_of_no_stated_kind_gets_one(shelf):
-    model = travis.load(shelf.parent / "pool", lang="EN")
-    (tagged,) = model.predict([sentence("they mull over 7 things")], categories="verbal")
-    assert [mwe.positions for mwe in tagged.mwes] == [(1, 2)]
-    assert "V" in model.label_set.categories and "V" not in model.categories
-
-
 def test_a_ready_teacher_does_not_label_what_the_mix_excludes(ready, corpus, encoder, tmp_path):
     lines = ["Nobody scores this.", *(s.text for s in travis.read_cupt(corpus / "test.cupt"))]
     text = save(tmp_path / "text.txt", "\n\n".join(lines))

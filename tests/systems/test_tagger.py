@@ -532,11 +532,9 @@ def test_a_variant_that_disagrees_is_dropped(exported, tmp_path, corpus, cli, mo
 
 @pytest.mark.parametrize("path", REAL_FILES, ids=lambda path: "/".join(path.parts[-3:]))
 def test_real_corpora_are_tagged_into_valid_files_with_the_same_rows(
-    path, exported, trained, tmp_path
+    path, excerpt, exported, tmp_path
 ):
-    # The encoder is slow, so it takes the files with the oddest words and longest sentences.
-    hard = path.parts[-2:] in (("FR", "test.cupt"), ("TR", "dev.cupt"), ("GA", "test.cupt"))
-    travis.load(exported if hard else trained("lexicon")).predict_file(path, tmp_path / "out.cupt")
+    travis.load(exported).predict_file(path := excerpt(path), tmp_path / "out.cupt")
     assert list(find_problems(tmp_path / "out.cupt")) == []
 
     def rest(file):

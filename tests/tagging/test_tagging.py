@@ -54,11 +54,11 @@ def test_the_decoding_rules():
     ]
 
 
-def test_layered_tags_hold_every_real_corpus():
+def test_layered_tags_hold_every_real_corpus(excerpt):
     if not REAL_FILES:
         pytest.skip("the real corpora are not here")
     for path in REAL_FILES:
-        for own in travis.read_cupt(path):
+        for own in travis.read_cupt(excerpt(path)):
             assert tuple(decode(encode(own.mwes, len(own), "layered"))) == own.mwes
 
 

@@ -18,7 +18,7 @@ from travis.errors import (
     describe_os_error,
     redact,
 )
-from travis.hardware.process import is_first_rank
+from travis.hardware.process import collect_garbage_rarely, is_first_rank
 from travis.support.interrupts import Terminated, stop_cleanly_on_sigterm
 from travis.support.lines import chosen_encoding, default_encoding
 
@@ -82,6 +82,7 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    collect_garbage_rarely()
     arguments = list(sys.argv[1:] if argv is None else argv)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from travis.commands import options as shared
 from travis.errors import InputError, UsageError, excerpt
 from travis.hardware.devices import BACKENDS
-from travis.hardware.process import claim_cores, collect_garbage_rarely, thread_count
+from travis.hardware.process import claim_cores, thread_count
 from travis.language.codes import language_of_path
 from travis.support.files import refuse_shared_paths, refuse_to_replace, write_text
 
@@ -86,7 +86,6 @@ def _is_from_corpus(sentence: "Sentence") -> bool:
 def open_model(options: argparse.Namespace, needed: bool = True) -> "Identifier":
     """Where none is `needed`, a system that finds nothing still gives names and meanings."""
     claim_cores(options.threads)
-    collect_garbage_rarely()
     from travis.loading import load
     from travis.systems.idle import Idle
 

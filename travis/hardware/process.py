@@ -1,5 +1,6 @@
 """How this process shares the machine."""
 
+import atexit
 import builtins
 import ctypes
 import gc
@@ -7,6 +8,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 _LAUNCHER_MARKS = ("ACCELERATE_MIXED_PRECISION", "TORCHELASTIC_RUN_ID")
@@ -60,9 +62,11 @@ def keep_freed_memory() -> None:
         mallopt(mmap_threshold, 32 << 20)
 
 
+@cache
 def collect_garbage_rarely() -> None:
-    """For a command: a model's tables hold no cycles, and each full collection walks them all."""
+    """For a command. Each full collection walks all that libraries and models hold for good."""
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # or Python would make several more as it ends
 
 
 @contextmanager

@@ -11,7 +11,6 @@ from safetensors.numpy import load_file, save_file
 
 from travis.encoder.batches import Backend, Output
 from travis.encoder.export.arrays import can_fuse
-from travis.encoder.export.direct import export_directly
 from travis.encoder.layout import split_by_sentence
 from travis.encoder.network import Network, TorchBackend
 from travis.support.files import staged_file
@@ -46,6 +45,8 @@ def outputs_as_deployed(
         with TemporaryDirectory(prefix=".", dir=run.checkpoints) as scratch:
             backend: Backend = TorchBackend(network, device, "fp32", None)
             if device.type == "cpu" and can_fuse(network.model.config.to_dict()):
+                from travis.encoder.export.direct import export_directly
+
                 threads = run.hardware.threads
                 backend, _ = export_directly(
                     network.arrays(), fit.subwords, Path(scratch), "int8", threads

@@ -34,7 +34,7 @@ MINI_LM = (
 _STUDENT = {
     "config": "ready-small",
     "teacher": "ready",
-    "settings": {"epochs": 1, "budget_share": 0.9, "candidate_floor": 0.02},
+    "settings": {"epochs": 1, "budget_share": 0.7, "candidate_floor": 0.02},
 }
 STEPS = ("train", "pack", "score")
 

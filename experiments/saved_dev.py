@@ -44,7 +44,8 @@ class SavedDev:
         if len(logits) != sum(map(len, data.dev)):
             sys.exit(f"{model} was not trained on {mix}")
         label_set = LabelSet.model_validate(folder.manifest.tags)
-        decoders = fit_decoders(data.train, data.languages, settings, label_set, EntryList())
+        train = [sentence for part in data.parts if part.in_lexicon for sentence in part.train]
+        decoders = fit_decoders(train, data.languages, settings, label_set, EntryList())
         return cls(data, list(map(Output, split_by_sentence(logits, data.dev))), decoders)
 
     def parts(self) -> Iterator[tuple[Part, list[Output]]]:

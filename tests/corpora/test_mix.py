@@ -62,6 +62,15 @@ def test_a_category_is_left_out_and_an_idioms_uses_share_a_category(tmp_path):
     assert found(data.train[1:]) == [[("VID", 0, 1, 2)], [("VID", 0, 1, 2)], []]
 
 
+def test_a_corpus_may_teach_the_encoder_alone(corpus, encoder, tmp_path):
+    travis.write_cupt([sentence("zip it", ("VID", 0, 1))] * 3, tmp_path / "b.cupt")
+    first = f'{{ language = "EN", train = "{corpus}/dev.cupt" }}'
+    other = '{ language = "FR", train = "b.cupt", calibrate = false, lexicon = false }'
+    mix = save(tmp_path / "mix.toml", f"corpus = [{first}, {other}]")
+    model = travis.Trainer(mix=mix, encoder=encoder(), max_steps=1).fit()
+    assert model.decoder("EN").lexicon.entries and not model.decoder("FR").lexicon.entries
+
+
 def test_a_lower_cased_corpus_gets_its_capitals_back(tmp_path):
     travis.write_cupt([sentence("in rome we gave up", ("VID", 3, 4))], tmp_path / "b.cupt")
     data = mixed(tmp_path, '{ language = "EN", train = "b.cupt" }', "restore_case = true")

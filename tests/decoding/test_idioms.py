@@ -32,9 +32,19 @@ def test_a_pooled_confidence_stays_a_probability():
     assert [mwe.confidence for mwe in JUDGE.likely(cases)] == [0.99]
 
 
-@pytest.mark.parametrize(("bias", "least"), [(-3.0, 0.73), (3.0, 0.95)])
-def test_a_users_list_never_makes_an_expression_less_likely(bias, least):
+@pytest.mark.parametrize(
+    ("bias", "without_list", "expected"),
+    [
+        (-3.0, {"is_headword": True}, 0.73),
+        (-3.0, {"confidence": 0.1}, 0.5),
+        (-3.0, {}, 0.05),
+        (3.0, {"is_headword": True}, 0.95),
+    ],
+)
+def test_a_users_list_leaves_an_expression_as_likely_as_it_was_or_more(
+    bias, without_list, expected
+):
     judge = JUDGE.model_copy(update={"listed": {"bias": 1.0}, "chosen": {"bias": bias}})
     hit = Hit((0, 1), 0, False, Entry("ice cream"))
-    case = Case((0, 1), "NID", hit=hit, features={"bias": 1.0})
-    assert judge.confidence(case) == pytest.approx(least, abs=0.01)
+    case = Case((0, 1), "NID", hit=hit, features={"bias": 1.0}, **without_list)
+    assert judge.confidence(case) == pytest.approx(expected, abs=0.01)

@@ -64,7 +64,7 @@ def _add(corpus: MixCorpus, root: Path, data: TrainingData) -> Part:
     part.name += "+" * sum(other.name.rstrip("+") == part.name for other in data.parts[:-1])
     part.weight, part.calibrates, part.licence = corpus.weight, corpus.calibrate, corpus.licence
     part.sampling = Sampling(corpus.words, corpus.context, corpus.natural)
-    part.group_by = corpus.group_by
+    part.group_by, part.in_lexicon = corpus.group_by, corpus.lexicon
     return part
 
 

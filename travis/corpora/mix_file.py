@@ -28,6 +28,7 @@ class MixCorpus(_Strict):
     categories: Names = []
     weight: float = Field(1.0, gt=0, le=100)
     calibrate: bool = True
+    lexicon: bool = True
     group_by: str | None = None
     rename: dict[str, str] = {}
     leave_out: Names = []

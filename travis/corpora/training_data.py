@@ -44,6 +44,8 @@ class Part:
     name: str = ""
     weight: float = 1.0
     calibrates: bool = True
+    # Whether the lexicon learns its MWEs too.
+    in_lexicon: bool = True
     # Where in the train split the held-out sentences stood.
     held_out_indexes: list[int] = field(default_factory=list)
     # In a mix: its licence, and how much of it the encoder reads.

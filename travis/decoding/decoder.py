@@ -139,7 +139,7 @@ class Decoder:
             return elsewhere.known if "known" in candidate.features else elsewhere.unknown
 
         return [
-            (c.positions, c.category, score(c, weights(c)), "known" in c.features)
+            (c.positions, c.category, score(c.features, weights(c)), "known" in c.features)
             for c in proposal.candidates
         ]
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from math import log, log1p, tanh
+from math import log, log1p
 
 from travis.categories import EDITION_2, group_of, in_edition_2, is_idiom
 from travis.decoding.candidates import Context
-from travis.decoding.scorer import Scored, Weights
+from travis.decoding.scorer import Scored, Weights, score
 from travis.decoding.spans import SpanClassifier
 from travis.decoding.tags import WordTags
 from travis.language.facts import facts_of
 from travis.lexicon.entries import KINDS
 from travis.lexicon.entry_list import Hit
 from travis.lexicon.patterns import parse
-from travis.sentence import MWE
+from travis.sentence import MWE, Sentence
 from travis.support.logistic import LEAST_CONFIDENCE
 from travis.support.stored import Stored
 
@@ -25,7 +25,7 @@ _GROUPS = {
     **dict.fromkeys(("ADP", "CCONJ", "DET", "INTJ"), ("functional", "modifier")),
 }
 # Below this confidence of the reranker, only a dictionary can make a candidate worth judging.
-_LEAST_UNLISTED = 0.004
+_LEAST_UNLISTED = 0.015
 
 
 def _logit(p: float) -> float:
@@ -46,6 +46,8 @@ class Case:
     features: dict[str, float] = field(default_factory=dict)
     # The words of a listed expression that this is, but for articles and pronouns.
     variant_of: tuple[int, ...] | None = None
+    # Whether a general dictionary has it, which `hit` does not show if a user's list does too.
+    is_headword: bool = False
 
     @property
     def is_chosen(self) -> bool:
@@ -54,22 +56,28 @@ class Case:
     @property
     def is_judged(self) -> bool:
         """Light verbs, reflexives and the like that no dictionary lists stay the reranker's."""
-        return self.hit is not None or (is_idiom(self.category) and len(self.positions) > 1)
+        return self.hit is not None or self.may_be_idiom
+
+    @property
+    def may_be_idiom(self) -> bool:
+        return is_idiom(self.category) and len(self.positions) > 1
 
 
 def gather(context: Context, scored: Iterable[Scored], hits: Iterable[Hit]) -> list[Case]:
     """The candidates and the hits, with every feature but the span classifier's."""
-    listed: dict[tuple[int, ...], Hit] = {}
+    listed: dict[tuple[int, ...], list[Hit]] = {}
     for hit in sorted(hits, key=lambda hit: (KINDS.index(hit.entry.kind), hit.reordered)):
-        listed.setdefault(hit.positions, hit)
+        listed.setdefault(hit.positions, []).append(hit)
     cases = {own[0]: Case(*own) for own in scored if own[2] >= _LEAST_UNLISTED or own[0] in listed}
-    for positions, hit in listed.items():
+    for positions, own_hits in listed.items():
         if positions not in cases:
-            cases[positions] = Case(positions, _category(hit, context))
-        cases[positions].hit, cases[positions].name = hit, hit.entry.text
+            cases[positions] = Case(positions, _category(own_hits[0], context))
+        case = cases[positions]
+        case.hit, case.name = own_hits[0], own_hits[0].entry.text
+        case.is_headword = own_hits[-1].entry.kind != "chosen"
     kept, tags = list(cases.values()), WordTags.of(context)
     for case in (case for case in kept if case.is_judged):
-        _describe(case, kept, tags)
+        _describe(case, kept, tags, context.sentence)
     for case in (case for case in kept if case.hit):
         case.category = _as_listed(case, context)
         _mark_variants(case, kept, context)
@@ -129,7 +137,7 @@ def _category(hit: Hit, context: Context) -> str:
     return tags.likeliest(hit.positions, names) if names else "VID"
 
 
-def _describe(case: Case, cases: Sequence[Case], tags: WordTags) -> None:
+def _describe(case: Case, cases: Sequence[Case], tags: WordTags, sentence: Sentence) -> None:
     words, features = set(case.positions), case.features
     tagged = [_logit(tags.in_any[position]) for position in case.positions]
     rivals = [o for o in cases if o is not case and not words.isdisjoint(o.positions)]
@@ -148,6 +156,9 @@ def _describe(case: Case, cases: Sequence[Case], tags: WordTags) -> None:
         rival_idiom=max((o.confidence or 0.0 for o in alike), default=0.0),
         inside_listed=float(any(o.hit and words < set(o.positions) for o in rivals)),
         length=min(len(words), 5) - 2,
+        long=float(len(words) > 2),
+        # Longer words are rarer, and less often together by chance.
+        letters=log(max(sum([len(sentence.tokens[p].form) for p in words]), 1)) - 2.3,
         idiom=float(is_idiom(case.category)),
         verbal_idiom=float(in_edition_2(case.category) == "VID"),
         **{group: 1.0},
@@ -158,17 +169,18 @@ def _describe(case: Case, cases: Sequence[Case], tags: WordTags) -> None:
         )
 
 
-def add_span_score(case: Case, score: float) -> None:
+def add_span_score(case: Case, log_odds: float) -> None:
     features = case.features
     features.update(
-        span=score,
-        span_if_idiom=score * features["idiom"],
-        span_if_chosen=score * features.get("chosen_entry", 0.0),
+        span=log_odds,
+        span_if_idiom=log_odds * features["idiom"],
+        span_if_chosen=log_odds * features.get("chosen_entry", 0.0),
         word_if_chosen=features["mean_word"] * features.get("chosen_entry", 0.0),
-        span_if_verbal=score * features["verbal_idiom"],
-        span_if_trained=score * features["trained"],
-        span_high=max(score - 1.5, 0.0),
-        span_low=min(score, 0.0),
+        span_if_verbal=log_odds * features["verbal_idiom"],
+        span_if_trained=log_odds * features["trained"],
+        span_high=max(log_odds - 1.5, 0.0),
+        span_low=min(log_odds, 0.0),
+        reranker_high=max(features["reranker"], 0.0),
         reranker_low=min(features["reranker"] + 1, 0.0),
     )
 
@@ -181,14 +193,14 @@ class IdiomJudge(Stored):
     unlisted: Weights
 
     def confidence(self, case: Case) -> float:
-        if not case.is_judged:
-            return case.confidence or 0.0
-        views = [self.listed if case.hit else self.unlisted]
+        if case.is_headword:
+            confidence = score(case.features, self.listed)
+        elif case.may_be_idiom and case.confidence is not None:
+            confidence = score(case.features, self.unlisted)
+        else:
+            confidence = case.confidence or 0.0
         # Putting an expression on one's own list never makes it less likely.
-        views += [self.chosen] * case.is_chosen
-        features = case.features.items()
-        total = max(sum([own.get(name, 0.0) * value for name, value in features]) for own in views)
-        return 0.5 + 0.5 * tanh(0.5 * total)
+        return max(confidence, score(case.features, self.chosen)) if case.is_chosen else confidence
 
     def likely(self, cases: Sequence[Case]) -> list[MWE]:
         """For cases that have their span scores."""
@@ -209,6 +221,6 @@ class IdiomJudge(Stored):
         if judged := [case for case in cases if case.is_judged]:
             assert context.states is not None
             scores = self.classifier.log_odds(context.states, [case.positions for case in judged])
-            for case, score in zip(judged, scores, strict=True):
-                add_span_score(case, score)
+            for case, log_odds in zip(judged, scores, strict=True):
+                add_span_score(case, log_odds)
         return self.likely(cases)

@@ -16,7 +16,7 @@ _FOLDS = 4
 _CLASSIFIER_STRENGTH, _JUDGE_STRENGTH = 3000.0, 2.0
 # How much a labelled idiom and a literal use count against a candidate in natural text. Every
 # sentence of their corpora has one, so without a list their full weight would cost precision.
-_EVEN, _IF_CHOSEN, _IF_UNLISTED = (1.0, 1.0), (3.0, 3.9), (0.2, 0.2)
+_EVEN, _IF_CHOSEN, _IF_UNLISTED = (1.0, 1.0), (3.0, 6.0), (0.2, 0.3)
 
 
 @dataclass

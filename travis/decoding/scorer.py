@@ -59,8 +59,7 @@ class Scorer(Stored):
         return (self.weights_with_tree if view == "tree" else None) or self.weights
 
 
-def score(candidate: Candidate, weights: Mapping[str, float]) -> float:
-    features = candidate.features
+def score(features: Mapping[str, float], weights: Mapping[str, float]) -> float:
     total = sum(map(mul, map(weights.get, features, repeat(0.0)), features.values()))
     return 0.5 + 0.5 * tanh(0.5 * total)
 

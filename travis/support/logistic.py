@@ -6,6 +6,8 @@ import numpy as np
 
 # Candidates below this confidence are never shown, whatever the threshold.
 LEAST_CONFIDENCE = 0.02
+# Where annotators left much unmarked, no cut gives a high precision, and a higher one only loses.
+_HIGHEST_CUT = 0.4
 
 
 def sigmoid(values: np.ndarray) -> np.ndarray:
@@ -64,9 +66,9 @@ def choose_threshold(outcomes: Sequence[tuple[float, bool]], gold: int) -> float
 
 
 def threshold_for_precision(outcomes: Sequence[tuple[float, bool]], precision: float) -> float:
-    """The lowest cut, up to a half, above which so many of the pairs are correct."""
-    for cut in np.arange(0, 0.5, 0.025).round(3).tolist():
+    """The lowest cut above which so many of the pairs are correct, as far as that costs little."""
+    for cut in np.arange(0, _HIGHEST_CUT, 0.025).round(3).tolist():
         kept = [right for confidence, right in outcomes if confidence >= cut]
         if sum(kept) >= precision * len(kept):
             return float(cut)
-    return 0.5
+    return _HIGHEST_CUT

@@ -48,6 +48,8 @@ class DecoderFit:
 
     def _fit(self, sentences: Sequence[Sentence]) -> dict[str | None, Decoder]:
         languages = self.data.languages if self.data.is_mix else None
+        left_out = {id(s) for p in self.data.parts if not p.in_lexicon for s in (*p.train, *p.dev)}
+        sentences = [sentence for sentence in sentences if id(sentence) not in left_out]
         return dev.fit_decoders(
             sentences, languages, self.settings, self.label_set, self.dictionary
         )

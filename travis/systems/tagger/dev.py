@@ -56,7 +56,7 @@ def fit_decoders(
         decoder = Decoder.fit(own, label_set, settings)
         if dictionary:
             types = ExpressionTypes.fit(own)
-            joined = joined_forms(fit_contractions(own), own[0].language)
+            joined = joined_forms(fit_contractions(own), own[0].language if own else None)
             decoder.sources.append(
                 DictionarySource(entries=dictionary, types=types, contractions=joined)
             )

@@ -31,11 +31,6 @@ MINI_LM = (
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 )
-_STUDENT = {
-    "config": "ready-small",
-    "teacher": "ready",
-    "settings": {"epochs": 1, "budget_share": 0.7, "candidate_floor": 0.02},
-}
 STEPS = ("train", "pack", "score")
 
 
@@ -44,6 +39,16 @@ class Recipe(NamedTuple):
     base: tuple[str, str]
     # Each round's mix and options. It goes on from the round before, with new adapters.
     rounds: list[tuple[str, dict[str, Any]]]
+
+
+def _taught(seed: int, budget_share: float) -> tuple[str, dict[str, Any]]:
+    settings = {"epochs": 1, "budget_share": budget_share, "candidate_floor": 0.02}
+    return "ready", {
+        "config": "ready-small",
+        "teacher": "ready",
+        "seed": seed,
+        "settings": settings,
+    }
 
 
 RECIPES = {
@@ -63,8 +68,7 @@ RECIPES = {
         MINI_LM,
         [
             ("ready-first", {"config": "ready-small"}),
-            ("ready", _STUDENT),
-            ("ready", {**_STUDENT, "seed": 1}),
+            *(_taught(seed, share) for seed, share in enumerate((0.7, 0.7, 1.0))),
         ],
     ),
 }

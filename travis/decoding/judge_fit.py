@@ -7,7 +7,8 @@ from zlib import crc32
 
 import numpy as np
 
-from travis.decoding.idioms import Case, IdiomJudge, add_span_score
+from travis.decoding.cases import Case, add_span_score
+from travis.decoding.idioms import IdiomJudge
 from travis.decoding.scorer import Weights
 from travis.decoding.spans import SpanClassifier
 from travis.support.logistic import fit_logistic

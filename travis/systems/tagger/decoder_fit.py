@@ -15,6 +15,7 @@ from travis.encoder.batches import Backend, Output
 from travis.encoder.layout import run_encoder
 from travis.encoder.subwords import Subwords
 from travis.errors import UsageError
+from travis.language.facts import base_code
 from travis.lexicon.entry_list import EntryList
 from travis.lexicon.headword_choice import choose_headwords
 from travis.lexicon.headwords import Headwords
@@ -98,6 +99,8 @@ class DecoderFit:
     def fit_idioms(self, fit: IdiomFit, width: int, calibration: dev.Calibration) -> None:
         """Give the calibration a judge, and the thresholds and scores that go with it."""
         calibration.judge = judge = fit.fit(width)
+        twins = filter(has_twins, self.data.parts)
+        judge.twin_languages = sorted({base_code(part.language) for part in twins})
         parts = [part for part in self.data.parts if part.name in fit.dev]
         found = {part.name: fit.found(judge, part) for part in parts}
         for language in self.data.languages:

@@ -12,8 +12,9 @@ from travis.corpora.sampling import around_spans
 from travis.corpora.training_data import Part
 from travis.decoding.arrays.scoring import score_all
 from travis.decoding.candidates import Context
+from travis.decoding.cases import Case, gather
 from travis.decoding.decoder import Decoder
-from travis.decoding.idioms import Case, IdiomJudge, gather
+from travis.decoding.idioms import IdiomJudge
 from travis.decoding.judge_fit import Labelled, fit_classifiers, fit_judge, fold_of, score_span
 from travis.decoding.selection import best_analysis
 from travis.decoding.spans import pooled
@@ -129,6 +130,8 @@ class IdiomFit:
         """For each sentence of the part's dev, its MWEs before any threshold."""
         constraints = self.decoders[part.language].decoding.constraints
         return [
-            best_analysis(judge.likely(own.with_list if with_list else own.cases), constraints)
+            best_analysis(
+                judge.likely(own.with_list if with_list else own.cases, part.language), constraints
+            )
             for own in self.dev[part.name]
         ]

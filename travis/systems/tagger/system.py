@@ -10,9 +10,10 @@ import numpy as np
 
 from travis.decoding.arrays.scoring import score_all
 from travis.decoding.candidates import Context, Source
+from travis.decoding.cases import Case, gather
 from travis.decoding.decoder import Decoder
 from travis.decoding.dictionary import DictionarySource
-from travis.decoding.idioms import Case, IdiomJudge, gather
+from travis.decoding.idioms import IdiomJudge
 from travis.decoding.scorer import Scored
 from travis.decoding.selection import best_analysis
 from travis.encoder.batches import Backend, Batch, Output

@@ -44,10 +44,8 @@ def test_the_examples_of_the_docs(tag):
     claims = [(lang, text, {(name, category)}) for lang, text, name, category in rows]
     story = (PROJECT / "sample/story.txt").read_text()
     idioms = {("turn a blind eye", "VID"), ("make a decision", "LVC.full"), ("red tape", "NID")}
-    claims += [
-        (None, story, idioms),
-        ("EN", "She took a long look.", {("take a look", "LVC.full")}),
-    ]
+    look = {("take a look", "LVC.full")}
+    claims += [(None, story, idioms | look), ("EN", "She took a long look.", look)]
     three = {("give up", "IVPC.full"), ("in spite of", "AdpID"), ("red tape", "NID")}
     claims += [("EN", "She gave it up, in spite of the red tape.", three)]
     assert len(rows) > 4

@@ -125,7 +125,7 @@ def _compressed(change: np.ndarray, rank: int) -> Iterator[tuple[str, np.ndarray
             yield kind, np.ascontiguousarray((factor / scales).round(), np.int8)
             yield f"{kind}_scales", scales
     else:
-        scales = np.abs(change).max(axis=1, keepdims=True).clip(1e-12) / 63
+        scales = np.abs(change).max(axis=1, keepdims=True).clip(1e-12) / 31
         yield "steps", (change / scales).round().astype(np.int8)
         yield "scales", scales
 

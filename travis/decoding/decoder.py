@@ -120,9 +120,9 @@ class Decoder:
         for source in self.sources if candidates else ():
             source.describe(context, candidates)
         if context.analysis.guessed:
-            return Proposal(candidates, "forms", context)
+            return Proposal(candidates, "forms")
         has_tree = bool(candidates) and "link" in candidates[0].features
-        return Proposal(candidates, "tree" if has_tree else "analysed", context)
+        return Proposal(candidates, "tree" if has_tree else "analysed")
 
     def weights(self, view: View) -> Weights:
         # Without weights of their own, the tree's features count for nothing.

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from travis.decoding.candidates import Candidate, Context
+from travis.decoding.candidates import Candidate
 from travis.support.logistic import fit_logistic
 from travis.support.stored import Stored
 
@@ -26,7 +26,6 @@ class Proposal(NamedTuple):
 
     candidates: list[Candidate]
     view: View
-    context: Context | None = None
 
 
 class Example(NamedTuple):

@@ -48,7 +48,9 @@ def load_mix(path: Path, root: Path | None) -> TrainingData:
     for file in matching_files(mix.exclude, root, path):
         data.excluded.update(key for s in read_sentences(file) for key in fingerprints_of(s))
     data.dictionaries = [
-        (f, d) for d in mix.dictionary for f in matching_files(d.files, root, path)
+        (file, own)
+        for own in mix.dictionary
+        for file in matching_files(own.files, path.parent if own.beside_mix else root, path)
     ]
     _keep_apart(data)
     return data

@@ -47,6 +47,8 @@ class MixDictionary(_Strict):
     source: str
     licence: str
     kind: Literal["idiom", "headword", "term"] = "headword"
+    # The patterns start from the mix's folder, even with --data.
+    beside_mix: bool = False
 
 
 class Mix(_Strict):

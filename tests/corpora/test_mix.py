@@ -100,3 +100,14 @@ def test_each_unlabelled_file_has_its_own_language(ready, encoder, tmp_path, mon
     with pytest.raises(ZeroDivisionError):
         travis.Trainer(mix=ready.parent / "data/mix.toml", **options).fit()
     assert [own.language for own in runs[0].unlabelled] == ["FR", "FR", "EN"]
+
+
+def test_a_dictionary_beside_the_mix_is_found_whatever_the_data_folder(tmp_path):
+    (data := tmp_path / "data").mkdir()
+    travis.write_cupt(NATURAL, data / "natural.cupt")
+    lists = [save(folder / "EN.tsv", "by and large\n") for folder in (data, tmp_path)]
+    keys = 'files = "EN.tsv", source = "Ours", licence = "CC0"'
+    corpus = 'corpus = [{ language = "EN", train = "natural.cupt" }]'
+    tables = f"dictionary = [{{ {keys} }}, {{ {keys}, beside_mix = true }}]"
+    mix = load_mix(save(tmp_path / "mix.toml", f"{corpus}\n{tables}"), data)
+    assert [path for path, _ in mix.dictionaries] == lists

@@ -18,7 +18,7 @@ import travis
 from travis.corpora.fingerprints import fingerprint
 from travis.corpora.mix import load_mix
 from travis.corpora.mix_file import read_mix
-from travis.ready.package import BASE_FILES, pack, unpack
+from travis.ready.package import BASE_FILES, pack, read_packed, unpack
 from travis.storage.model_folder import read_record
 
 TEXT = "by and large She gave up . the red tape is here . New York is here ."
@@ -314,3 +314,15 @@ def test_the_shipped_models_terms_follow_from_their_mixes(cli):
         re.search("NC|non-commercial", own.licence) or not own.licence for own in mix.corpus
     )
     assert sum(path.stat().st_size for path in PROJECT.glob("travis/ready/models/*/*")) < 60e6
+
+
+@pytest.mark.parametrize("name", ["ready", "ready-open", "ready-small"])
+def test_the_shipped_models_carry_the_projects_idioms(name):
+    """But for the few that annotators kept passing over."""
+    paths = sorted(PROJECT.glob("configs/idioms/*.tsv"))
+    assert len(paths) > 20
+    for path in paths:
+        listed = {line.split("\t")[0] for line in path.read_text("utf-8").splitlines()}
+        packed = read_packed(PROJECT / "travis/ready/models" / name, f"headwords.{path.stem}.json")
+        rows = "\n".join(json.loads(packed)["by_word"].values()).split("\n")
+        assert len(listed - {row.split("\t")[1] for row in rows}) < 0.05 * len(listed), path

@@ -10,6 +10,7 @@ from travis.decoding.listed_categories import as_listed, category_of
 from travis.decoding.scorer import Scored
 from travis.decoding.tags import WordTags
 from travis.language.facts import facts_of
+from travis.language.joining import is_unspaced
 from travis.lexicon.entries import KINDS
 from travis.lexicon.entry_list import Hit
 from travis.sentence import Sentence
@@ -82,8 +83,10 @@ def _is_phrase(case: Case, sentence: Sentence) -> bool:
     assert case.hit is not None
     is_plain = not (case.hit.gap > 2 or case.hit.reordered or case.hit.entry.kind == "term")
     sizes = [len(sentence.tokens[position].form) for position in case.positions]
-    is_long = len(sizes) > 2 and sum(size > 3 for size in sizes) > 1
-    return case.category == "VID" and is_plain and is_long and not case.is_trained
+    is_long = case.category == "VID" and len(sizes) > 2 and sum(size > 3 for size in sizes) > 1
+    if is_unspaced(case.hit.entry.text[0]):  # its letters are its words, whatever its category
+        is_long = sum(sizes) > 2
+    return is_plain and is_long and not case.is_trained
 
 
 def _mark_variants(listed: Case, cases: Sequence[Case], context: Context) -> None:

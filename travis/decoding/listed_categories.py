@@ -22,7 +22,7 @@ def as_listed(hit: Hit, category: str, context: Context) -> str:
         return category
     if entry.pos == "VERB" and is_idiom(category) and category != "VID":
         category = category_of(hit, context)
-    first, *_, last = (context.analysis.tags[position] for position in hit.positions)
+    first, last = (context.analysis.tags[hit.positions[end]] for end in (0, -1))
     if category == "AdvID" and (
         entry.pos == "ADP" or (first == last == "ADP" and len(hit.positions) > 2)
     ):

@@ -52,6 +52,11 @@ def _tokenizer(language: str) -> Any:
     # need further programs, and both are written with spaces.
     config = {"nlp": {"tokenizer": {"segmenter": "jieba"}}} if language == "zh" else {}
     try:
+        if language == "zh":
+            import jieba
+
+            # It reports each step of its loading.
+            jieba.setLogLevel(logging.WARNING)
         pipeline = spacy.blank("xx" if language in ("ko", "vi") else language, config=config)
     except ImportError as error:
         raise TravisError(

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
+from travis.language.joining import is_unspaced
 from travis.lexicon.entries import Entry
 from travis.lexicon.entry_list import Hit, hits_of
 from travis.lexicon.patterns import parse
@@ -74,4 +75,6 @@ class Headwords(Stored):
             for others, entry in self._under(word)
             if others <= words
         )
-        return [hit for entry in present for hit in hits_of(entry, index) if len(hit.positions) > 1]
+        hits = (hit for entry in present for hit in hits_of(entry, index))
+        # A Chinese idiom is often one token.
+        return [hit for hit in hits if len(hit.positions) > 1 or is_unspaced(hit.entry.text[0])]

@@ -47,7 +47,7 @@ def test_the_examples_of_the_docs(tag):
     look = {("take a look", "LVC.full")}
     claims += [(None, story, idioms | look), ("EN", "She took a long look.", look)]
     three = {("give up", "IVPC.full"), ("in spite of", "AdpID"), ("red tape", "NID")}
-    claims += [("EN", "She gave it up, in spite of the red tape.", three)]
+    claims += [("EN", "She gave it up in spite of all the red tape.", three)]
     assert len(rows) > 4
     for (_, text, claimed), mwes in zip(
         claims, tag([(c, t, None) for c, t, _ in claims]), strict=True

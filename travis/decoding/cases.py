@@ -84,7 +84,7 @@ def _is_phrase(case: Case, sentence: Sentence) -> bool:
     is_plain = not (case.hit.gap > 2 or case.hit.reordered or case.hit.entry.kind == "term")
     sizes = [len(sentence.tokens[position].form) for position in case.positions]
     is_long = case.category == "VID" and len(sizes) > 2 and sum(size > 3 for size in sizes) > 1
-    if is_unspaced(case.hit.entry.text[0]):  # its letters are its words, whatever its category
+    if is_unspaced(case.hit.entry.text[:1]):  # its letters are its words, whatever its category
         is_long = sum(sizes) > 2
     return is_plain and is_long and not case.is_trained
 

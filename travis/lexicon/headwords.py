@@ -77,4 +77,4 @@ class Headwords(Stored):
         )
         hits = (hit for entry in present for hit in hits_of(entry, index))
         # A Chinese idiom is often one token.
-        return [hit for hit in hits if len(hit.positions) > 1 or is_unspaced(hit.entry.text[0])]
+        return [hit for hit in hits if len(hit.positions) > 1 or is_unspaced(hit.entry.text[:1])]

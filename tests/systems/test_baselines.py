@@ -140,6 +140,17 @@ def test_an_unseen_inflection_is_led_to_its_lemma():
     assert analysis.lemmas == ["kick", "talked"]
 
 
+def test_a_word_with_two_parts_of_speech_gets_the_one_that_suits_its_neighbours():
+    verb = [("they", "they", "PRON"), ("saw", "see", "VERB")]
+    noun = [("a", "a", "DET"), ("saw", "saw", "NOUN")]
+    rows = [[*words, (mark, mark, "PUNCT")] for words in (verb, verb, noun) for mark in ".!?;:"]
+    lookup = LookupLemmatizer.fit([travis.Sentence([travis.Token(*t) for t in r]) for r in rows])
+    analysis = lookup.analyse(sentence("They saw a saw ."))
+    assert analysis.tags == ["PRON", "VERB", "DET", "NOUN", "PUNCT"]
+    assert analysis.lemmas == ["they", "see", "a", "saw", "."]
+    assert lookup.keeping({"they"}).readings == {}
+
+
 @pytest.fixture(scope="module")
 def sentences(corpus):
     return list(travis.read_cupt(corpus / "train.cupt"))[:60]

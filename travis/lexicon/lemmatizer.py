@@ -4,6 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence, Set
 from functools import cached_property
+from itertools import pairwise
+from math import log
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -21,7 +23,11 @@ _HELD_OUT = 5
 # same holds for a change of ending, unless it has no more than `_SHORT_CHANGE` letters in all.
 _LEAST_FORMS, _SHORT_CHANGE = 3, 3
 _TWO_DIGITS = re.compile(r"\d.*\d")
+# A form's further POS is kept if it was seen so often.
+_LEAST_READINGS = 2
 Changes = dict[str, list[tuple[str, int]]]
+# A lemma, a POS, and their log-odds against the form's commonest ones.
+Reading = tuple[str, str, float]
 
 
 class AnalysedSentence(NamedTuple):
@@ -60,6 +66,10 @@ class LookupLemmatizer(Stored):
     changes: Changes | None = None
     # The language in which simplemma is asked for unknown words, if that helps.
     fallback: str | None = None
+    # The other readings of each form that has several POS, as "look" has. For two POS, the log of
+    # how much more often than by chance the second follows the first. An edge has the POS "".
+    readings: dict[str, list[Reading]] = {}
+    neighbours: dict[str, dict[str, float]] = {}
 
     @classmethod
     def fit(cls, sentences: Sequence[Sentence]) -> "LookupLemmatizer":
@@ -105,6 +115,8 @@ class LookupLemmatizer(Stored):
             has_tags=any(t.upos != MISSING for s in sentences for t in s.tokens),
             words=words,
             endings={end: tags.most_common(1)[0][0] for end, tags in usual.items()},
+            readings={form: other for form, seen in counts.items() if (other := _readings(seen))},
+            neighbours=_neighbours(sentences),
         )
 
     def keeping(self, storable: Set[str]) -> "LookupLemmatizer":
@@ -125,6 +137,8 @@ class LookupLemmatizer(Stored):
             endings={end: self.endings[end] for end in endings},
             changes={old: news for old, news in changes.items() if news},
             fallback=self.fallback,
+            readings={f: self.readings[f] for f in sorted(storable & self.readings.keys())},
+            neighbours=self.neighbours,
         )
 
     def analyse(self, sentence: Sentence) -> AnalysedSentence:
@@ -138,7 +152,7 @@ class LookupLemmatizer(Stored):
         lacks_tags = self.has_tags and (foreign or not given)
         if guessed := lacks_lemmas or lacks_tags:
             known, guess = self.words.get, self._guess
-            guesses = [known(form) or guess(form) for form in forms]
+            guesses = self._in_context(forms, [known(form) or guess(form) for form in forms])
         if lacks_lemmas:
             lemmas = [lemma for lemma, _ in guesses]
         elif self.has_lemmas:
@@ -171,6 +185,21 @@ class LookupLemmatizer(Stored):
                 counts[form[shared:]][lemma[shared:]] += 1
         return {old: news.most_common(8) for old, news in counts.items()}
 
+    def _in_context(
+        self, forms: Sequence[str], guesses: Sequence[tuple[str, str]]
+    ) -> list[tuple[str, str]]:
+        """From left to right, give each ambiguous form the reading that suits its neighbours."""
+        chosen = [("", ""), *guesses, ("", "")]
+        for place, form in enumerate(forms, 1):
+            if others := self.readings.get(form):
+                follows, after = self.neighbours.get(chosen[place - 1][1], {}), chosen[place + 1][1]
+                scored = (
+                    (odds + follows.get(tag, 0) + self.neighbours[tag].get(after, 0), lemma, tag)
+                    for lemma, tag, odds in ((*chosen[place], 0.0), *others)
+                )
+                chosen[place] = max(scored)[1:]
+        return chosen[1:-1]
+
     def _guess(self, form: str) -> tuple[str, str]:
         """Return the likeliest lemma and POS of a form in lower case."""
         if known := self.words.get(form):
@@ -192,6 +221,34 @@ class LookupLemmatizer(Stored):
             return (lemma := max(options)[1]), self._lemma_tags[lemma]
         endings = (_ending(form, length) for length in _SUFFIX_LENGTHS)
         return lemma, next((self.endings[end] for end in endings if end in self.endings), MISSING)
+
+
+def _readings(seen: Counter[tuple[str, str]]) -> list[Reading]:
+    """Return a form's commonest lemma for each of its POS, except for its commonest POS."""
+    best: dict[str, tuple[str, int]] = {}
+    for (lemma, tag), count in seen.most_common():
+        best.setdefault(tag, (lemma, count))
+    (_, (_, most)), *others = best.items()
+    return sorted(
+        (lemma, tag, round(log(count / most), 1))
+        for tag, (lemma, count) in others
+        if count >= _LEAST_READINGS
+    )
+
+
+def _neighbours(sentences: Sequence[Sentence]) -> dict[str, dict[str, float]]:
+    """Return the pointwise mutual information of each POS and the next, with one added to both."""
+    pairs = Counter(p for s in sentences for p in pairwise(("", *(t.upos for t in s.tokens), "")))
+    tags, total = Counter[str](), pairs.total()
+    for (tag, _), count in pairs.items():
+        tags[tag] += count
+    return {
+        first: {
+            second: round(log((pairs[first, second] + 1) / (tags[first] * n / total + 1)), 1)
+            for second, n in sorted(tags.items())
+        }
+        for first in sorted(tags)
+    }
 
 
 def _ending(form: str, length: int) -> str:

@@ -71,6 +71,23 @@ def test_a_corpus_may_teach_the_encoder_alone(corpus, encoder, tmp_path):
     assert model.decoder("EN").lexicon.entries and not model.decoder("FR").lexicon.entries
 
 
+def test_a_long_dev_file_is_sampled_evenly_and_the_rest_is_not_trained_on(tmp_path):
+    dev = [sentence(f"zip {letter}", ("VID", 0, 1)) for letter in "abcdef"]
+    travis.write_cupt(dev, tmp_path / "dev.cupt")
+    travis.write_cupt([*dev, sentence("zip it", ("VID", 0, 1))], tmp_path / "b.cupt")
+    corpus = '{ language = "EN", train = "b.cupt", dev = "dev.cupt" }'
+    part = mixed(tmp_path, corpus, "dev_words = 4").parts[1]
+    last_words = [[s.words[1] for s in split] for split in (part.train, part.dev, part.spare)]
+    assert last_words == [["it"], ["a", "d"], ["b", "c", "e", "f"]]
+
+
+def test_labelled_spans_with_categories_are_no_natural_text(tmp_path):
+    travis.write_cupt([sentence("zip it now", ("VID", 0, 1))], tmp_path / "b.cupt")
+    corpus = '{ language = "EN", train = "b.cupt", labelled = "spans", categories = "VID" }'
+    part = mixed(tmp_path, corpus).parts[1]
+    assert part.is_partial and part.train[0].supervision.judge((1, 2), "VID") is False
+
+
 def test_a_lower_cased_corpus_gets_its_capitals_back(tmp_path):
     travis.write_cupt([sentence("in rome we gave up", ("VID", 3, 4))], tmp_path / "b.cupt")
     data = mixed(tmp_path, '{ language = "EN", train = "b.cupt" }', "restore_case = true")

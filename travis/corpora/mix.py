@@ -64,6 +64,8 @@ def load_mix(path: Path, root: Path | None) -> TrainingData:
         for file in matching_files(source.files, path.parent if source.beside_mix else root, path)
     ]
     _keep_apart(data)
+    for part in data.parts:
+        part.limit_dev()
     return data
 
 
@@ -90,6 +92,7 @@ def _add(corpus: MixCorpus, root: Path, data: TrainingData) -> Part:
     part.weight, part.calibrates = corpus.weight, corpus.calibrate
     part.sampling = Sampling(corpus.words, corpus.context, corpus.natural)
     part.group_by, part.in_lexicon = corpus.group_by, corpus.lexicon
+    part.labels_spans = corpus.labelled == "spans"
     return part
 
 

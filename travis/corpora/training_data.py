@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 import os
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -46,6 +47,8 @@ class Part:
     name: str = ""
     weight: float = 1.0
     calibrates: bool = True
+    # Whether its sentences were chosen for their spans, even if they settle some categories too.
+    labels_spans: bool = False
     # Whether the lexicon learns its MWEs too.
     in_lexicon: bool = True
     # Where in the train split the held-out sentences stood.
@@ -56,6 +59,8 @@ class Part:
     # The most words of its dev set, and the key in MISC whose values stay on one side of the split.
     dev_words: int | None = None
     group_by: str | None = None
+    # What a dev file has beyond those words. It is not scored, and is learned only as dev is.
+    spare: list[Sentence] = field(default_factory=list)
     # What the encoder reads of train, if not all: whole sentences, and the pieces cut from them.
     read: list[Sentence] | None = None
     pieces: list[Sentence] | None = None
@@ -63,7 +68,9 @@ class Part:
     @property
     def is_partial(self) -> bool:
         """Whether only its marked spans are labelled."""
-        return all(not s.annotated or s.scope == frozenset() for s in self.train)
+        return self.labels_spans or all(
+            not s.annotated or s.scope == frozenset() for s in self.train
+        )
 
     @property
     def for_encoder(self) -> list[Sentence]:
@@ -76,6 +83,14 @@ class Part:
         self.dev = [self.train[index] for index in indexes]
         self.train = [s for index, s in enumerate(self.train) if index not in held]
         self.held_out, self.held_out_indexes = True, list(indexes)
+
+    def limit_dev(self) -> None:
+        """Keep an even sample of a dev split that has more than `dev_words`."""
+        if self.dev_words and (words := sum(map(len, self.dev))) > self.dev_words:
+            count = math.ceil(len(self.dev) * self.dev_words / words)
+            kept = {number * len(self.dev) // count for number in range(count)}
+            self.spare = [s for index, s in enumerate(self.dev) if index not in kept]
+            self.dev = [s for index, s in enumerate(self.dev) if index in kept]
 
 
 @dataclass
@@ -100,6 +115,10 @@ class TrainingData:
     @property
     def dev(self) -> list[Sentence]:
         return [sentence for part in self.parts for sentence in part.dev]
+
+    @property
+    def spare(self) -> list[Sentence]:
+        return [sentence for part in self.parts for sentence in part.spare]
 
     @property
     def languages(self) -> list[str]:
@@ -134,7 +153,7 @@ class TrainingData:
         tests = (part.corpus.split("test") for part in self.parts if part.corpus)
         # A mix says itself what it excludes.
         scored = [] if self.is_mix else [s for test in tests if test for s in read_sentences(test)]
-        barred = self.excluded.union(*map(fingerprints_of, self.dev + scored))
+        barred = self.excluded.union(*map(fingerprints_of, self.dev + self.spare + scored))
         kept = [s for s in sentences if barred.isdisjoint(fingerprints_of(s))]
         if left_out := len(sentences) - len(kept):
             log.info("%d unlabelled sentences stand in dev or test: left out", left_out)

@@ -60,7 +60,8 @@ class Run:
     @property
     def sentences(self) -> list[Sentence]:
         """The sentences that the final model learns from: train, and with `fit_dev` also dev."""
-        return self.data.train + self.data.dev if self.fit_dev else self.data.train
+        data = self.data
+        return data.train + data.dev + data.spare if self.fit_dev else data.train
 
 
 @dataclass(frozen=True)

@@ -216,7 +216,7 @@ def _manifest(
 def _label_set_for(run: Run, settings: BertSettings) -> LabelSet:
     """Return the tags to train on: the teacher's, or else those that the data needs."""
     # Dev is included for --fit-dev, and always, so that the runs are the same with and without it.
-    needed = LabelSet.fit(run.data.train + run.data.dev, settings.scheme)
+    needed = LabelSet.fit(run.data.train + run.data.dev + run.data.spare, settings.scheme)
     if run.teacher is None:
         return needed
     taught: LabelSet = run.teacher.label_set

@@ -8,7 +8,7 @@ from helpers import sentence
 
 import travis
 from travis.decoding.decoder import Decoder, Lists
-from travis.decoding.fitting import fit_span_classifier
+from travis.decoding.fitting import DevSet, fit_never_literal_prior, fit_span_classifier
 from travis.decoding.scoring import IdiomScorer, SpanClassifier
 from travis.lexicon.entries import Entry
 from travis.lexicon.entry_list import Hit
@@ -43,7 +43,10 @@ def decode(tagged, hits, idiomatic=4.0, threshold=0.4, words="a b c d e"):
     classifier = SpanClassifier(inside=[1.0], around=[0.0], bias=0.0)
     weights = {"bias": -3.0, "idiom_entry": 5.0}
     decoder.idioms = IdiomScorer(
-        classifier=classifier, entry_weights=weights, entry_weights_if_taught={"bias": -3.0}
+        classifier=classifier,
+        entry_weights=weights,
+        entry_weights_if_taught={"bias": -3.0},
+        never_literal_prior=3.0,
     )
     decoder.lists = Lists(lambda *_: [Hit(positions, 0, False, e) for positions, e in hits])
     given = replace(sentence(words), language="EN")
@@ -56,6 +59,29 @@ def test_of_a_listed_idiom_the_classifier_decides_whatever_the_tagger_says():
     listed = [((0, 1, 2), IDIOM)]
     assert decode({}, listed) == {("VID", 0, 1, 2): 0.86}
     assert decode({("VID", 0, 1, 2): 5}, listed, idiomatic=-3) == {("NotMWE", 0, 1, 2): 0.95}
+
+
+def test_an_idiom_that_is_never_literal_needs_strong_evidence_to_be_called_so():
+    never = IDIOM._replace(never_literal=True)
+    # A user's own entry for the same words wins, and does not hide what the other list knows.
+    listed = [((0, 1, 2), Entry("mine")), ((0, 1, 2), never)]
+    assert decode({}, listed, idiomatic=-1) == {("VID", 0, 1, 2): 0.78}
+    assert list(decode({}, listed, idiomatic=-5)) == [("NotMWE", 0, 1, 2)]
+    assert list(decode({}, [((0, 1, 2), IDIOM)], idiomatic=-1)) == [("NotMWE", 0, 1, 2)]
+
+
+def test_each_idiom_counts_once_in_the_prior_of_those_that_are_never_literal():
+    def find(given, _):
+        entry = IDIOM._replace(text=given.words[0], never_literal=given.words[0] != "plain")
+        return [Hit((0, 1), 0, False, entry)]
+
+    decoder = Decoder.fit(TRAIN, LABELS, BertSettings(decoding="constrained"))
+    decoder.lists = Lists(find)
+    uses = [("a", "VID"), ("b", "VID"), ("c", "VID"), ("plain", "NotMWE"), *[("d", "NotMWE")] * 9]
+    gold = [sentence(f"{word} x", (category, 0, 1)) for word, category in uses]
+    dev = DevSet(decoder, gold, [Output(30 * LABELS.targets(s)) for s in gold])
+    assert fit_never_literal_prior([dev]) == pytest.approx(np.log((3 + 1) / (1 + 1)))
+    assert fit_never_literal_prior([]) == 0
 
 
 def test_a_literal_use_stays_literal_under_a_low_threshold():

@@ -9,6 +9,7 @@ from travis.formats.base import TextRules
 from travis.formats.phrasebook import HEADER, marked_positions, read_phrases, split_example
 from travis.lexicon.entry_list import EntryList
 from travis.lexicon.headword_choice import choose_headwords
+from travis.lexicon.headwords import Headwords
 from travis.lexicon.phrasebook import entries_of, shipped_phrasebook
 from travis.systems.pipeline import BaseSystem, Pipeline
 
@@ -96,6 +97,19 @@ def test_what_it_proposes(language, text, names):
 def test_a_faulty_row_is_named(row, message):
     with pytest.raises(travis.InputError, match=f"EN.tsv:3: .*{message}"):
         list(read_phrases(table(ROW, row), "EN.tsv"))
+
+
+@pytest.mark.parametrize(
+    ("examples", "is_never_literal"),
+    [("It [rains] [cats].", True), ("It [rains] [cats].\tIt [rains] [cats]!", False), ("", False)],
+)
+def test_headwords_keep_whether_an_idiom_is_never_literal(examples, is_never_literal):
+    (phrase,) = read_phrases(table(f"rain cats\tVID\tpour\t\t{examples}"), "EN.tsv")
+    stored = Headwords.of(entries_of(phrase), "EN", {}).model_dump_json()
+    pipeline = Pipeline(BaseSystem())
+    (sentence,) = pipeline.split_text("It rained cats.", "EN")
+    (hit,) = Headwords.model_validate_json(stored).find(pipeline.resources("EN").index(sentence))
+    assert (hit.entry.category, hit.entry.never_literal) == ("VID", is_never_literal)
 
 
 def test_a_mix_takes_its_examples_and_its_headwords_without_meanings(tmp_path):

@@ -1,7 +1,10 @@
 """Fit the decoders' weights and their threshold, on sentences that the encoder has not learned."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from math import log
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -220,6 +223,23 @@ def _on_spans(gold: Sequence[Sentence], table: Table) -> np.ndarray:
             s == positions or (covers(positions, s) and covers(s, positions)) for s in spans
         )
     return is_on_span
+
+
+def fit_never_literal_prior(devs: Sequence[DevSet]) -> float:
+    """Return the log-odds that an entry which is "never literal" is idiomatic in these corpora.
+
+    Each entry counts once, since some corpora have hundreds of uses of a few idioms.
+    """
+    uses = defaultdict(list)
+    for gold, table, _ in (group for dev in devs for group in dev.groups):
+        for row, hit in table.hits.items() if table else ():
+            assert table
+            number, positions = table.places[row]
+            for span in gold[number].spans if hit.entry.never_literal else ():
+                if covers(positions, span.positions):
+                    uses[hit.entry.text].append(span.category != NOT_MWE)
+    idiomatic = sum(map(fmean, uses.values()))
+    return log((idiomatic + 1) / (len(uses) - idiomatic + 1))
 
 
 def fit_threshold(devs: Sequence[DevSet]) -> float:

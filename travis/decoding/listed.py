@@ -39,9 +39,12 @@ def best_hits(hits: Iterable[Hit]) -> list[Hit]:
     best: dict[tuple[int, ...], Hit] = {}
     for hit in sorted(hits, key=lambda hit: (KINDS.index(hit.entry.kind), hit.reordered)):
         first = best.setdefault(hit.positions, hit)
-        if first is not hit and not (first.entry.category and first.entry.pos):
-            category = first.entry.category or hit.entry.category
-            entry = first.entry._replace(category=category, pos=first.entry.pos or hit.entry.pos)
+        if first is not hit:
+            entry = first.entry._replace(
+                category=first.entry.category or hit.entry.category,
+                pos=first.entry.pos or hit.entry.pos,
+                never_literal=first.entry.never_literal or hit.entry.never_literal,
+            )
             best[hit.positions] = first._replace(entry=entry)
     return list(best.values())
 
@@ -106,6 +109,12 @@ def kinds_of(table: Table) -> np.ndarray:
     kinds = np.full(len(table), "", object)
     kinds[list(table.hits)] = [hit.entry.kind for hit in table.hits.values()]
     return kinds
+
+
+def never_literal(table: Table) -> np.ndarray:
+    """Tell for each row whether a list says that its words are never meant literally."""
+    rows = [row for row, hit in table.hits.items() if hit.entry.never_literal]
+    return np.isin(np.arange(len(table)), rows)
 
 
 def calls_it_idiom(entry: Entry) -> bool:

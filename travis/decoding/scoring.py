@@ -2,7 +2,8 @@
 
 1. Is it an expression? The reranker says so from the tagger and the training lexicon, and a list
    says so by having it. Either is enough.
-2. Is this use of it idiomatic? The span classifier reads that from the encoder's states.
+2. Is this use of it idiomatic? The span classifier reads that from the encoder's states. It starts
+   from even odds, or from far better ones if a list says that the words are never meant literally.
 
 A model without a span classifier asks only the reranker.
 """
@@ -15,7 +16,13 @@ import numpy as np
 
 from travis.categories import in_edition_2, is_idiom
 from travis.decoding.candidates import Features, Table
-from travis.decoding.listed import calls_it_idiom, kinds_of, of_entries, of_tagged_entries
+from travis.decoding.listed import (
+    calls_it_idiom,
+    kinds_of,
+    never_literal,
+    of_entries,
+    of_tagged_entries,
+)
 from travis.support.logistic import sigmoid
 from travis.support.stored import Stored
 
@@ -136,6 +143,8 @@ class IdiomScorer(Stored):
     # other categories, and for what a list calls an idiom, the tagger's silence is no evidence.
     entry_weights: Weights = {}
     entry_weights_if_taught: Weights = {}
+    # The log-odds that a use is idiomatic before it is read, for an entry that is never literal.
+    never_literal_prior: float = 0.0
 
     def scores(self, table: Table, reranked: np.ndarray, is_taught: np.ndarray) -> CandidateScores:
         """Combine the reranker's probabilities with those of the lists and the classifier."""
@@ -145,7 +154,8 @@ class IdiomScorer(Stored):
             kinds_of(table) != ""
         )
         is_known_idiom, is_asked = may_be_literal(table)
-        idiomatic = np.where(is_asked, sigmoid(table.features["idiomatic"]), 1.0)
+        prior = self.never_literal_prior * never_literal(table)
+        idiomatic = np.where(is_asked, sigmoid(prior + table.features["idiomatic"]), 1.0)
         # The reranker was fit on the rows of the tagger and the lexicon, and has no say on others.
         return CandidateScores(reranked * table.is_reranked, listed, idiomatic, is_known_idiom)
 

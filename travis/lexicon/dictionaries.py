@@ -71,6 +71,7 @@ def merged(entries: Iterable[Entry]) -> list[Entry]:
                 meanings=tuple(dict.fromkeys(first.meanings + entry.meanings)),
                 pos=_common_pos(first.pos, entry.pos),
                 kind=min(first.kind, entry.kind, key=KINDS.index),
+                never_literal=first.never_literal or entry.never_literal,
             )
     return list(found.values())
 

@@ -22,6 +22,8 @@ class Entry(NamedTuple):
     # As UPOS, where a dictionary gives its part of speech.
     pos: str | None = None
     kind: Kind = "chosen"
+    # Whether its list says that nobody means these words literally, as with "rain cats and dogs".
+    never_literal: bool = False
 
     @property
     def is_chosen(self) -> bool:

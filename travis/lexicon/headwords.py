@@ -16,8 +16,9 @@ from travis.lexicon.patterns import expression_key, patterns_of, required_words
 from travis.lexicon.sentence_index import SentenceIndex
 from travis.support.stored import Stored
 
-# Version 1 has no categories.
-HEADWORDS_VERSION = 2
+# Version 1 has no categories, and neither it nor version 2 says what is never literal.
+HEADWORDS_VERSION = 3
+_NEVER_LITERAL = "!"
 Rows = list[tuple[frozenset[str], Entry]]
 
 
@@ -30,7 +31,7 @@ class Headwords(Stored):
     # Each source's name, with its licence.
     terms: dict[str, str] = {}
     # A line for each entry: its other required words joined by |, its text, its POS, its kind,
-    # and its category if it has one.
+    # its category, and a mark if it is never literal. Empty fields at the end are left out.
     by_word: dict[str, str] = {}
 
     @classmethod
@@ -49,7 +50,8 @@ class Headwords(Stored):
             rarest = min(words, key=lambda word: (counts[word] + in_text.get(word, 0), -len(word)))
             other_words = "|".join(word for word in words if word != rarest)
             fields = other_words, " ".join(entry.text.split()), entry.pos or "", entry.kind
-            lines.setdefault(rarest, []).append("\t".join((*fields, entry.category or "")).rstrip())
+            optional = entry.category or "", _NEVER_LITERAL * entry.never_literal
+            lines.setdefault(rarest, []).append("\t".join((*fields, *optional)).rstrip())
         by_word = {word: "\n".join(sorted(rows)) for word, rows in sorted(lines.items())}
         return cls(terms=dict(terms), by_word=by_word)
 
@@ -60,14 +62,7 @@ class Headwords(Stored):
     def _under(self, word: str) -> Rows:
         """Return the entries that are stored under a word, each with its other required words."""
         if word not in self._rows:
-            lines: Any = (line.split("\t") for line in self.by_word[word].split("\n"))
-            self._rows[word] = [
-                (
-                    frozenset(filter(None, other_words.split("|"))),
-                    Entry(text, "".join(category) or None, pos=pos or None, kind=kind),
-                )
-                for other_words, text, pos, kind, *category in lines
-            ]
+            self._rows[word] = [_row(*line.split("\t")) for line in self.by_word[word].split("\n")]
         return self._rows[word]
 
     def has(self, key: str, language: str | None) -> bool:
@@ -91,6 +86,13 @@ class Headwords(Stored):
         )
         hits = (hit for entry in present for hit in hits_of(entry, index))
         return [hit for hit in hits if is_expression(hit) and not _lacks_capitals(hit, index)]
+
+
+def _row(
+    other_words: str, text: str, pos: str, kind: Any, category: str = "", mark: str = ""
+) -> tuple[frozenset[str], Entry]:
+    entry = Entry(text, category or None, pos=pos or None, kind=kind, never_literal=bool(mark))
+    return frozenset(filter(None, other_words.split("|"))), entry
 
 
 def _lacks_capitals(hit: Hit, index: SentenceIndex) -> bool:

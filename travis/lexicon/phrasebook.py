@@ -25,10 +25,10 @@ def entries_of(phrase: Phrase) -> list[Entry]:
     choices = (re.split(r"(?<=\D)/", word) for word in re.split(r"([ ,()])", phrase.expression))
     label = f"({phrase.register}) " if phrase.register else ""
     meanings = (Meaning(label + phrase.meaning, SOURCE, _LICENCE),)
-    return [
-        Entry("".join(words), phrase.category, meanings=meanings, kind="idiom")
-        for words in product(*choices)
-    ]
+    # A row without any example does not say whether there is a literal use.
+    never_literal = [example.is_literal for example in phrase.examples] == [False]
+    entry = Entry("", phrase.category, meanings=meanings, kind="idiom", never_literal=never_literal)
+    return [entry._replace(text="".join(words)) for words in product(*choices)]
 
 
 class Phrasebook:

@@ -3,7 +3,7 @@
 import logging
 import random
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
 from statistics import fmean
@@ -40,7 +40,7 @@ from travis.tagger.subwords import Subwords
 log = logging.getLogger(__name__)
 
 # Of a corpus of idioms, at most so many further sentences teach the span classifier.
-_MOST_UNREAD, _CONTEXT_WORDS = 1800, 8
+_MOST_UNREAD, _CONTEXT_WORDS = 1200, 8
 
 
 @dataclass
@@ -147,6 +147,14 @@ class Calibrator:
         if self.settings.decoding == "argmax":
             tagged = [self._argmax(part, rows) for part, rows in natural]
             return Calibration(0.0, _scores([part for part, _ in natural], tagged))
+        of_idioms = [
+            (part, DevSet(self._decoder_of(part), _spans_alone(part.dev), rows, forms_only=True))
+            for part, rows in devs
+            if idioms and part.is_partial
+        ]
+        if idioms:
+            others = [dev for part, dev in of_idioms if not self._is_dictionary(part)]
+            idioms.never_literal_prior = fitting.fit_never_literal_prior(others)
         whole = [DevSet(self._decoder_of(part), part.dev, rows) for part, rows in natural]
         bare = [
             DevSet(dev.decoder, dev.sentences, dev.outputs, forms_only=True)
@@ -161,18 +169,13 @@ class Calibrator:
         else:
             decoder = self.decoders[None]
             decoder.take_weights(fitting.fit_reranker([decoder], whole + bare, parent))
-        idiom_dev_sets = {
-            part.name: DevSet(self._decoder_of(part), part.dev, rows, forms_only=True)
-            for part, rows in devs
-            if idioms and part.is_partial
-        }
         if idioms:
             fitting.fit_entry_weights(idioms, bare or whole)
         result.threshold = fitting.fit_threshold(whole)
         tagged = [dev.tag(result.threshold) for dev in whole]
         result.scores = _scores([part for part, _ in natural], tagged)
-        for name, dev in idiom_dev_sets.items():
-            result.idioms_on_dev[name] = found_and_flagged(dev.sentences, dev.tag(result.threshold))
+        for part, dev in of_idioms:
+            result.idioms_on_dev[part.name] = found_and_flagged(part.dev, dev.tag(result.threshold))
         return result
 
     def refitted(self, sentences: Sequence[Sentence]) -> dict[str | None, Decoder]:
@@ -188,13 +191,19 @@ class Calibrator:
     def _decoder_of(self, part: Part) -> Decoder:
         return self.decoders[part.language if self.data.is_mix else None]
 
+    def _is_dictionary(self, part: Part) -> bool:
+        """Tell whether a corpus is a dictionary's own examples, which cannot put it to the test."""
+        titles = (source.credit(path).title for path, source in self.data.dictionaries)
+        return part.credit is not None and part.credit.title in titles
+
     def _argmax(self, part: Part, outputs: Sequence[Output]) -> list[Sentence]:
         return list(
             map(Sentence.with_mwes, part.dev, self.decoders[None].decode(part.dev, outputs))
         )
 
     def _fit_decoders(self, sentences: Sequence[Sentence]) -> dict[str | None, Decoder]:
-        left_out = {id(s) for p in self.data.parts if not p.in_lexicon for s in (*p.train, *p.dev)}
+        unlisted = (part for part in self.data.parts if not part.in_lexicon)
+        left_out = {id(s) for part in unlisted for s in (*part.train, *part.dev, *part.spare)}
         sentences = [sentence for sentence in sentences if id(sentence) not in left_out]
         if not self.data.is_mix:
             return {None: self._fit_decoder(sentences, self.settings)}
@@ -255,6 +264,11 @@ class Calibrator:
         kinds = ([s for s in unread if bool(s.literal) == literal] for literal in (True, False))
         samples = (rng.sample(kind, min(len(kind), _MOST_UNREAD // 2)) for kind in kinds)
         return [around_spans(sentence, _CONTEXT_WORDS) for kind in samples for sentence in kind]
+
+
+def _spans_alone(sentences: Sequence[Sentence]) -> list[Sentence]:
+    """Return the sentences without a scope, so that an MWE of any category may cover a span."""
+    return [replace(sentence, scope=frozenset()) for sentence in sentences]
 
 
 def _has_literal_uses(part: Part) -> bool:

@@ -12,6 +12,7 @@ from travis.decoding.fitting import DevSet, fit_never_literal_prior, fit_span_cl
 from travis.decoding.scoring import IdiomScorer, SpanClassifier
 from travis.lexicon.entries import Entry
 from travis.lexicon.entry_list import Hit
+from travis.sentence import gap_size
 from travis.tagger.batches import Output
 from travis.tagger.labels import LabelSet
 from travis.tagger.settings import BertSettings
@@ -48,7 +49,7 @@ def decode(tagged, hits, idiomatic=4.0, threshold=0.4, words="a b c d e"):
         entry_weights_if_taught={"bias": -3.0},
         never_literal_prior=3.0,
     )
-    decoder.lists = Lists(lambda *_: [Hit(positions, 0, False, e) for positions, e in hits])
+    decoder.lists = Lists(lambda *_: [Hit(p, gap_size(p), False, entry) for p, entry in hits])
     given = replace(sentence(words), language="EN")
     output = Output(30 * LABELS.targets(given), np.full((len(given), 1), idiomatic, np.float32))
     (mwes,) = decoder.decode([given], [output], threshold)
@@ -68,6 +69,12 @@ def test_an_idiom_that_is_never_literal_needs_strong_evidence_to_be_called_so():
     assert decode({}, listed, idiomatic=-1) == {("VID", 0, 1, 2): 0.78}
     assert list(decode({}, listed, idiomatic=-5)) == [("NotMWE", 0, 1, 2)]
     assert list(decode({}, [((0, 1, 2), IDIOM)], idiomatic=-1)) == [("NotMWE", 0, 1, 2)]
+
+
+@pytest.mark.parametrize(("positions", "category"), [((0, 3), "NotMWE"), ((0, 2, 3, 4), "VID")])
+def test_only_a_few_words_that_stand_apart_may_have_met_by_chance(positions, category):
+    listed = [(positions, IDIOM._replace(never_literal=True))]
+    assert list(decode({}, listed, idiomatic=-1)) == [(category, *positions)]
 
 
 def test_each_idiom_counts_once_in_the_prior_of_those_that_are_never_literal():

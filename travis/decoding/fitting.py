@@ -12,7 +12,7 @@ import numpy as np
 from travis.categories import NAME, NOT_MWE
 from travis.decoding.candidates import Features, Table
 from travis.decoding.decoder import Decoder
-from travis.decoding.listed import ENTRY_PRIORS, TAGGED_ENTRY_PRIORS
+from travis.decoding.listed import ENTRY_PRIORS, TAGGED_ENTRY_PRIORS, is_never_literal
 from travis.decoding.scoring import (
     VIEWS,
     IdiomScorer,
@@ -235,7 +235,7 @@ def fit_never_literal_prior(devs: Sequence[DevSet]) -> float:
         for row, hit in table.hits.items() if table else ():
             assert table
             number, positions = table.places[row]
-            for span in gold[number].spans if hit.entry.never_literal else ():
+            for span in gold[number].spans if is_never_literal(hit) else ():
                 if covers(positions, span.positions):
                     uses[hit.entry.text].append(span.category != NOT_MWE)
     idiomatic = sum(map(fmean, uses.values()))

@@ -20,6 +20,7 @@ _GROUPS = {
     "ADV": ("modifier",),
     **dict.fromkeys(("ADP", "CCONJ", "DET", "INTJ"), ("functional", "modifier")),
 }
+_FEW_WORDS = 3
 _PHRASAL = ("IVPC.full", "IVPC.semi", "IAV")
 
 # The weights of an entry's features before they are fit: by themselves, and with the tagger's.
@@ -111,10 +112,13 @@ def kinds_of(table: Table) -> np.ndarray:
     return kinds
 
 
-def never_literal(table: Table) -> np.ndarray:
-    """Tell for each row whether a list says that its words are never meant literally."""
-    rows = [row for row, hit in table.hits.items() if hit.entry.never_literal]
-    return np.isin(np.arange(len(table)), rows)
+def is_never_literal(hit: Hit) -> bool:
+    """Tell whether a list says that a hit's words, standing as they do, are not meant literally.
+
+    A few words that stand apart may have met by chance, as "avoir beau" in "a eu un beau cadeau".
+    """
+    is_apart = hit.gap > 0 or hit.reordered
+    return hit.entry.never_literal and not (is_apart and len(hit.positions) <= _FEW_WORDS)
 
 
 def calls_it_idiom(entry: Entry) -> bool:

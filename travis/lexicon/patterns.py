@@ -111,10 +111,10 @@ def _settled(elements: list[PatternElement], language: str | None) -> list[Patte
         is_slot = element.is_slot and element.options[0][0] not in ".…"
         if is_slot and not element.optional and (words < 2 or at_edge):
             elements[index] = element._replace(kind="word")
-    # "to kick the bucket", but not "to date" or "to the point".
+    # "to kick the bucket", but not "to date", "to the point" or "to one's heart's content".
     if words > 2 and elements[0].options == (facts.infinitive_marker,):
         rest = set(elements[1].options)
-        if rest.isdisjoint(facts_of("EN").function_words):
+        if rest.isdisjoint(facts_of("EN").function_words) and elements[1].kind != "possessive":
             elements[0] = elements[0]._replace(optional=True)
     return elements
 

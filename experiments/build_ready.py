@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Train the ready models, pack them, score them as users get them, and write their cards.
 
+`ready` and `ready-small` go on from the weights of release 0.3, which are read from git's history.
 What is finished is not repeated, and an interrupted run is resumed. The step `refit` is taken only
 on request: it fits a packed model's decoders and headwords anew, and keeps its encoder.
 
@@ -12,9 +13,11 @@ import argparse
 import logging
 import os
 import shutil
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from huggingface_hub import hf_hub_download
@@ -23,17 +26,20 @@ from refit_ready import refit
 
 import travis
 from travis.hardware.process import claim_cores, keep_freed_memory, thread_count
+from travis.ready.cache import fetch_base
 from travis.ready.cards import write_cards
-from travis.ready.package import PACKAGE, borrow, pack, stop_borrowing
+from travis.ready.package import PACKAGE, Package, borrow, pack, stop_borrowing, unpack
 from travis.storage.model_folder import WEIGHTS, ModelFolder
 
 PROJECT = Path(__file__).resolve().parent.parent
 MIXES = PROJECT / "configs" / "mixes"
+MODELS = Path("travis", "ready", "models")
 XLM_R = "FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089"
 MINI_LM = (
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 )
+RELEASE = "dec83f1"
 STEPS = ("train", "pack", "score", "cards")
 
 
@@ -42,43 +48,53 @@ class Recipe(NamedTuple):
     base: tuple[str, str]
     # Each round's mix and options. It goes on from the round before, with new adapters.
     rounds: list[tuple[str, dict[str, Any]]]
+    # If it goes on from the model of `RELEASE`: how many rounds that one has had.
+    released_rounds: int = 0
 
 
-def _taught(seed: int, budget_share: float) -> tuple[str, dict[str, Any]]:
-    settings = {"epochs": 1, "budget_share": budget_share, "candidate_floor": 0.02}
-    return "ready", {
-        "config": "ready-small",
-        "teacher": "ready",
-        "seed": seed,
-        "settings": settings,
-    }
-
-
+_TAUGHT = {"epochs": 1, "budget_share": 0.2, "learning_rate": 1e-4, "candidate_floor": 0.02}
 RECIPES = {
     "ready": Recipe(
-        "the most accurate, in 33 languages",
+        "the most accurate",
         XLM_R,
-        # Another seed draws other sentences without MWEs.
-        [("ready-first", {}), ("ready-first", {"seed": 1}), ("ready", {}), ("ready", {"seed": 1})],
+        # A new seed draws other sentences than the released model has read.
+        [("ready", {"seed": 2, "settings": {"budget_share": 0.25, "learning_rate": 3e-4}})],
+        released_rounds=4,
     ),
     "ready-open": Recipe(
         "the one whose sources are chosen for their licences",
         XLM_R,
-        [("ready-open-first", {}), ("ready-open", {}), ("ready-open", {"seed": 1})],
+        [("ready-open-first", {}), ("ready-open", {})],
     ),
     "ready-small": Recipe(
         "the fastest, with a small encoder",
         MINI_LM,
-        [
-            ("ready-first", {"config": "ready-small"}),
-            *(_taught(seed, share) for seed, share in enumerate((0.7, 0.7, 1.0))),
-        ],
+        [("ready", {"seed": 3, "config": "ready-small", "teacher": "ready", "settings": _TAUGHT})],
+        released_rounds=4,
     ),
 }
 
 
-def train(recipe: Recipe, run: Path, data: Path) -> None:
+def unpack_released(name: str, project: Path, target: Path) -> Path:
+    """Unpack the model that `RELEASE` shipped under this name into `target`, once."""
+    if not target.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=target.parent) as scratch:
+            archive, packed = Path(scratch, "release.tar"), Path(scratch, MODELS, name)
+            command = ["git", "archive", "-o", archive.resolve(), RELEASE, MODELS]
+            subprocess.run(list(map(str, command)), cwd=project, check=True)
+            shutil.unpack_archive(archive, scratch, filter="data")
+            (staging := Path(scratch, name)).mkdir()
+            unpack(packed, fetch_base(Package.read(packed)), staging)
+            staging.rename(target)
+    return target
+
+
+def train(name: str, run: Path, data: Path, project: Path) -> None:
+    recipe = RECIPES[name]
     encoder: Path | str = recipe.base[0]
+    if recipe.released_rounds:
+        encoder = unpack_released(name, project, run.with_name(f"{name}-{RELEASE}"))
     for number, (mix, options) in enumerate(recipe.rounds, 1):
         output = run if number == len(recipe.rounds) else run.with_name(f"{run.name}-{number}")
         path = MIXES / f"{mix}.toml"
@@ -90,11 +106,11 @@ def train(recipe: Recipe, run: Path, data: Path) -> None:
 
 
 def pack_into(shelf: Path, name: str, run: Path) -> None:
-    (summary, (base, revision), rounds), target = RECIPES[name], shelf / name
+    (summary, (base, revision), rounds, released_rounds), target = RECIPES[name], shelf / name
     weights = Path(hf_hub_download(base, WEIGHTS, revision=revision))
     shutil.rmtree(target, ignore_errors=True)
-    facts = {"summary": summary, "base": base, "revision": revision, "rounds": len(rounds)}
-    pack(ModelFolder(run), weights, target, **facts)
+    facts = {"summary": summary, "base": base, "revision": revision}
+    pack(ModelFolder(run), weights, target, **facts, rounds=released_rounds + len(rounds))
     write_cards(target)  # a model is unpacked with its card
 
 
@@ -130,12 +146,12 @@ def main() -> None:
     logging.getLogger("travis").setLevel(logging.INFO)
     claim_cores(None)
     keep_freed_memory()
-    shelf = options.project / "travis" / "ready" / "models"
+    shelf = options.project / MODELS
     os.environ["TRAVIS_READY"] = str(shelf)
     for name in options.names:
         run = options.models / name
         if "train" in options.steps:
-            train(RECIPES[name], run, options.data)
+            train(name, run, options.data, options.project)
         if "pack" in options.steps:
             with changing(shelf):
                 pack_into(shelf, name, run)

@@ -47,7 +47,7 @@ CORPORA = {
     "sequoia-mwe/FR": None,
     "2.0-sample/SV": None,
     **dict.fromkeys(["1.2/GA", "1.2-rebuilt/HI", *BEST_IN_1_1], "verbal"),
-    **{f"1.0/{code}": "verbal" for code in ("CS", "LT", "MT", "RO")},
+    **{f"1.0/{code}": "verbal" for code in ("CS", "LT", "RO")},
 }
 Results = dict[str, Any]
 

@@ -7,6 +7,7 @@ import travis
 from travis.corpora.mix import load_mix
 from travis.formats.base import TextRules
 from travis.formats.phrasebook import HEADER, marked_positions, read_phrases, split_example
+from travis.lexicon.entries import Entry
 from travis.lexicon.entry_list import EntryList
 from travis.lexicon.headword_choice import choose_headwords
 from travis.lexicon.headwords import Headwords
@@ -110,6 +111,25 @@ def test_headwords_keep_whether_an_idiom_is_never_literal(examples, is_never_lit
     (sentence,) = pipeline.split_text("It rained cats.", "EN")
     (hit,) = Headwords.model_validate_json(stored).find(pipeline.resources("EN").index(sentence))
     assert (hit.entry.category, hit.entry.never_literal) == ("VID", is_never_literal)
+
+
+@pytest.mark.parametrize(
+    ("language", "entry", "text", "is_found"),
+    [
+        ("ES", "que sí", "Dijo que sí.", True),
+        ("ES", "que sí", "Dijo que le gusta.", False),
+        ("ES", "¿Dónde está?", "¿Dónde están mis guantes?", False),
+        ("ES", "tiempo libre", "En sus tiempos libres lee.", True),
+        ("RU", "я сказал", "Скажите мне правду.", False),
+        ("FR", "vous pensez", "Que pensez-vous de lui ?", False),
+    ],
+)
+def test_a_dictionarys_set_phrase_matches_only_as_written(language, entry, text, is_found):
+    pipeline = Pipeline(BaseSystem())
+    (sentence,) = pipeline.split_text(text, language)
+    index = pipeline.resources(language).index(sentence)
+    assert bool(EntryList([Entry(entry, kind="headword")]).find(index)) == is_found
+    assert EntryList([Entry(entry)]).find(index)
 
 
 def test_a_mix_takes_its_examples_and_its_headwords_without_meanings(tmp_path):

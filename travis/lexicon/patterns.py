@@ -66,7 +66,24 @@ def shape_of(entry: Entry) -> Shape:
 
 def patterns_of(entry: Entry, language: str | None) -> tuple[Pattern, ...]:
     """Return the entry's pattern, and for a light verb also the one without its article."""
-    return _patterns(entry.text, language, shape_of(entry))
+    shape = shape_of(entry)
+    # A user wants an entry found in any form, but a dictionary has thousands that meet by chance.
+    if shape == "unknown" and not entry.is_chosen and _is_set_phrase(entry.text, language):
+        shape = "frozen"
+    return _patterns(entry.text, language, shape)
+
+
+@lru_cache(maxsize=1 << 14)
+def _is_set_phrase(text: str, language: str | None) -> bool:
+    """Tell whether an entry is neither a verb's nor a noun's phrase, where words agree.
+
+    It is an utterance, or begins with a grammatical word. So "que sí" does not match "que le".
+    """
+    facts, (elements, clauses, _) = facts_of(language), parse(text, language)
+    if clauses or not facts.agreement:
+        return False
+    first = elements[0].options[0] if elements and elements[0].kind == "word" else ""
+    return text.endswith(("?", "!")) or facts.is_grammatical(first) or first in facts.subjects
 
 
 def required_words(patterns: Iterable[Pattern]) -> list[tuple[str, ...]]:

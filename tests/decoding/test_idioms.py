@@ -136,6 +136,14 @@ def test_a_listed_light_verb_is_one_mwe_without_its_article():
     assert found == {("LVC.full", 0, 2): 0.52}
 
 
+@pytest.mark.parametrize(("category", "is_found"), [("LVC.full", True), ("IRV", False)])
+def test_only_a_light_verb_without_a_literal_use_needs_no_tagger(category, is_found):
+    entry = Entry("take notes", category, kind="idiom")
+    assert decode({}, [((0, 1), entry)]) == {}
+    listed = [((0, 1), entry._replace(never_literal=True))]
+    assert bool(decode({}, listed)) == is_found
+
+
 def test_the_classifier_does_not_learn_a_language_as_a_cue():
     rng = np.random.default_rng(0)
 

@@ -126,15 +126,24 @@ def calls_it_idiom(entry: Entry) -> bool:
     return entry.kind in ("chosen", "idiom") and is_idiom(entry.category or "VID")
 
 
+def _is_vouched(entry: Entry) -> bool:
+    """Tell whether an entry needs no tagger's support.
+
+    That holds for a user's entry, an idiom, and a light verb that has no literal use, such as "take
+    a walk". A verb and a particle meet by chance too often, as in "go on a vacation".
+    """
+    is_light_verb = entry.never_literal and (entry.category or "").startswith("LVC")
+    return entry.is_chosen or calls_it_idiom(entry) or is_light_verb
+
+
 def of_entries(table: Table) -> Features:
     """Describe how well each listed row fits its entry, and how much being listed says."""
     columns = np.zeros((5, len(table)))
     for row, hit in table.hits.items():
         language = table.text.contexts[table.sentence[row]].sentence.language
         words = [e.options[0] for e in parse(hit.entry.text, language).elements if e.is_required]
-        is_vouched = hit.entry.kind in ("chosen", "accepted") or calls_it_idiom(hit.entry)
         size = len("".join(words).encode())
-        columns[:, row] = hit.gap, hit.reordered, len(words), size, is_vouched
+        columns[:, row] = hit.gap, hit.reordered, len(words), size, _is_vouched(hit.entry)
     gap, reordered, length, sizes, vouched = columns
     kinds, (rows, word) = kinds_of(table), table.uses
     is_listed = kinds != ""
@@ -142,7 +151,6 @@ def of_entries(table: Table) -> Features:
     groups = table.by_category(group_of(name) or "" for name in table.names)
     return {
         "bias": np.ones(len(table)),
-        # A user has listed it, or a list calls it an idiom. Then it needs no tagger's support.
         "vouched": vouched > 0,
         "idiom_entry": np.isin(kinds, ("chosen", "accepted", "idiom")),
         "term_entry": kinds == "term",

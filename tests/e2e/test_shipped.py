@@ -75,16 +75,23 @@ def test_the_examples_of_the_docs(tag):
         assert claimed <= {(mwe["canonical"], mwe["category"]) for mwe in mwes}, text
 
 
-@pytest.mark.xfail(strict=True, reason="known faults of ready, which docs/results.md explains")
+KNOWN_FAULT = pytest.mark.xfail(strict=True, reason="the span classifier takes it for literal")
+
+
 @pytest.mark.parametrize(
     ("lang", "text", "name"),
     [
         ("IT", "Appena ha visto la polizia, ha tagliato la corda.", "tagliare la corda"),
         ("HU", "A csapat végül bedobta a törülközőt.", "bedobja a törülközőt"),
-        ("SV", "Han gav upp och kastade in handduken.", "kasta in handduken"),
+        pytest.param(
+            "SV", "Han gav upp och kastade in handduken.", "kasta in handduken", marks=KNOWN_FAULT
+        ),
         ("EN", (PROJECT / "sample/story.txt").read_text(), "take a look"),
+        ("EN", "It was raining cats and dogs, so we stayed at home.", "rain cats and dogs"),
+        ("EN", "Shall we take a walk by the sea?", "take a walk"),
+        ("RU", "Мы приняли решение остаться дома.", "принять решение"),
     ],
-    ids=["IT", "HU", "SV", "EN"],
+    ids=["IT", "HU", "SV", "story", "never literal", "light verb", "RU"],
 )
 def test_expressions_that_it_should_find(lang, text, name, tag):
     assert name in [mwe["canonical"] for mwe in tag([(lang, text, None)])[0]]

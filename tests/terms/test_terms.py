@@ -71,15 +71,13 @@ def test_the_mixes_name_known_sources_and_those_of_ready_open_are_open(path):
     assert not any(credit_of(entry.source, "dictionary").is_unclear for entry in mix.dictionary)
 
 
-def test_the_shipped_ready_open_is_called_open_only_if_it_is(cli):
-    """Its weights learned one corpus that has since left its mix."""
+def test_the_shipped_ready_open_is_open_and_the_others_are_not(cli):
     credits = credits_in(read_packed_record(SHIPPED / "ready-open"))
-    failing = {credit.title for credit in credits if objections(credit)}
-    assert failing <= {"PARSEME 1.1, English"}
+    assert [credit.title for credit in credits if objections(credit)] == []
     card = (PROJECT / "model_cards/ready-open/README.md").read_text()
-    assert all(title in card for title in failing) and ("is not open" in card) == bool(failing)
+    assert "is not open" not in card
     models = json.loads(cli("models", "--json").out)
-    assert [models[name]["open"] for name in NAMES] == [False, not failing, False]
+    assert [models[name]["open"] for name in NAMES] == [False, True, False]
     keys = {"language", "edition", "url", "authors", "licence", "terms"}
     assert all(corpus.keys() == keys for corpus in models["ready"]["corpora"])
     assert Path(models["ready-open"]["card"]).read_text() == card

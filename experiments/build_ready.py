@@ -10,6 +10,7 @@ example:
 """
 
 import argparse
+import json
 import logging
 import os
 import shutil
@@ -28,8 +29,19 @@ import travis
 from travis.hardware.process import claim_cores, keep_freed_memory, thread_count
 from travis.ready.cache import fetch_base
 from travis.ready.cards import write_cards
-from travis.ready.package import PACKAGE, Package, borrow, pack, stop_borrowing, unpack
-from travis.storage.model_folder import WEIGHTS, ModelFolder
+from travis.ready.package import (
+    PACKAGE,
+    Package,
+    borrow,
+    pack,
+    read_packed_record,
+    replace_packed,
+    stop_borrowing,
+    unpack,
+)
+from travis.storage.model_folder import RUN_RECORD, WEIGHTS, ModelFolder
+from travis.storage.notices import credits_in
+from travis.terms.credits import credit_of
 
 PROJECT = Path(__file__).resolve().parent.parent
 MIXES = PROJECT / "configs" / "mixes"
@@ -111,7 +123,22 @@ def pack_into(shelf: Path, name: str, run: Path) -> None:
     shutil.rmtree(target, ignore_errors=True)
     facts = {"summary": summary, "base": base, "revision": revision}
     pack(ModelFolder(run), weights, target, **facts, rounds=released_rounds + len(rounds))
+    if released_rounds:
+        credit_released_corpora(target)
     write_cards(target)  # a model is unpacked with its card
+
+
+def credit_released_corpora(packed: Path) -> None:
+    """Credit each corpus that the released model learned once, under today's name and licence.
+
+    That model's record has the same corpora as the mix, and Maltese, but in outdated words.
+    """
+    record = read_packed_record(packed)
+    credits = [c for c in credits_in(record) if not (c.inherited and c.role == "corpus")]
+    facts = {"languages": ["MT"], "inherited": True}
+    credits.append(credit_of("1.0/MT", "corpus").model_copy(update=facts))
+    record["credits"] = [credit.model_dump(exclude_defaults=True) for credit in credits]
+    replace_packed(packed, RUN_RECORD, json.dumps(record, ensure_ascii=False).encode())
 
 
 @contextmanager

@@ -12,7 +12,7 @@ import numpy as np
 from travis.categories import NAME, NOT_MWE
 from travis.decoding.candidates import Features, Table
 from travis.decoding.decoder import Decoder
-from travis.decoding.listed import ENTRY_PRIORS, TAGGED_ENTRY_PRIORS, is_never_literal
+from travis.decoding.listed import ENTRY_PRIORS, TAGGED_ENTRY_PRIORS, never_literal
 from travis.decoding.scoring import (
     VIEWS,
     IdiomScorer,
@@ -232,12 +232,13 @@ def fit_never_literal_prior(devs: Sequence[DevSet]) -> float:
     """
     uses = defaultdict(list)
     for gold, table, _ in (group for dev in devs for group in dev.groups):
-        for row, hit in table.hits.items() if table else ():
-            assert table
+        if not table:
+            continue
+        for row in np.flatnonzero(never_literal(table)).tolist():
             number, positions = table.places[row]
-            for span in gold[number].spans if is_never_literal(hit) else ():
+            for span in gold[number].spans:
                 if covers(positions, span.positions):
-                    uses[hit.entry.text].append(span.category != NOT_MWE)
+                    uses[table.hits[row].entry.text].append(span.category != NOT_MWE)
     idiomatic = sum(map(fmean, uses.values()))
     return log((idiomatic + 1) / (len(uses) - idiomatic + 1))
 

@@ -112,13 +112,16 @@ def kinds_of(table: Table) -> np.ndarray:
     return kinds
 
 
-def is_never_literal(hit: Hit) -> bool:
-    """Tell whether a list says that a hit's words, standing as they do, are not meant literally.
+def never_literal(table: Table) -> np.ndarray:
+    """Tell for each row whether a list says that its words, as they stand, are not meant literally.
 
     A few words that stand apart may have met by chance, as "avoir beau" in "a eu un beau cadeau".
     """
-    is_apart = hit.gap > 0 or hit.reordered
-    return hit.entry.never_literal and not (is_apart and len(hit.positions) <= _FEW_WORDS)
+    is_never_literal = np.zeros(len(table), bool)
+    for row, hit in table.hits.items():
+        may_be_chance = (hit.gap > 0 or hit.reordered) and len(hit.positions) <= _FEW_WORDS
+        is_never_literal[row] = hit.entry.never_literal and not may_be_chance
+    return is_never_literal
 
 
 def calls_it_idiom(entry: Entry) -> bool:

@@ -18,8 +18,8 @@ from travis.categories import in_edition_2, is_idiom
 from travis.decoding.candidates import Features, Table
 from travis.decoding.listed import (
     calls_it_idiom,
-    is_never_literal,
     kinds_of,
+    never_literal,
     of_entries,
     of_tagged_entries,
 )
@@ -154,10 +154,7 @@ class IdiomScorer(Stored):
             kinds_of(table) != ""
         )
         is_known_idiom, is_asked = may_be_literal(table)
-        prior = np.zeros(len(table))
-        prior[[r for r, hit in table.hits.items() if is_never_literal(hit)]] = (
-            self.never_literal_prior
-        )
+        prior = self.never_literal_prior * never_literal(table)
         idiomatic = np.where(is_asked, sigmoid(prior + table.features["idiomatic"]), 1.0)
         # The reranker was fit on the rows of the tagger and the lexicon, and has no say on others.
         return CandidateScores(reranked * table.is_reranked, listed, idiomatic, is_known_idiom)
